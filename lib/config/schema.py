@@ -19,6 +19,7 @@ from pydantic import (
 Share = Annotated[float, Field(ge=0, le=1)]
 CropSize = Annotated[int, Field(gt=0, le=2048)]
 BoxLossPlace = Literal["peak", "true_cell", "near_centre"]
+MAX_TEXTURES = 512
 IMAGENET_MEAN = (0.485, 0.456, 0.406)
 IMAGENET_STD = (0.229, 0.224, 0.225)
 
@@ -69,6 +70,8 @@ class SyntheticConfig(Section):
     CLIPS: PositiveInt = 100_000  # training clips
     FRAMES: Annotated[int, Field(ge=2, le=100_000)] = 150  # per training clip
     TEXTURE_DIR: str | None = None  # a folder of photographs to cut textures from
+    TEXTURES: Annotated[int, Field(ge=1, le=MAX_TEXTURES)] = 28  # of each of six sorts
+    PHOTO_SHARE: Share = 0.0  # chance that a plain photograph stands in for a texture of any sort
 
 
 class AugmentConfig(Section):
@@ -77,6 +80,9 @@ class AugmentConfig(Section):
     CROP_MIRROR: Share = 0.5  # chance, each crop on its own
     BRIGHTNESS: Share = 0.2  # each crop is multiplied by U(1 - b, 1 + b)
     COLOUR: Share = 0.0  # chance of one random mixing of the colour channels for all crops; helps small datasets
+    WARP: Share = 0.0  # chance that a sample of real footage is turned and stretched; helps small datasets
+    TEMPLATE_NOISE: Annotated[float, Field(ge=0, le=0.5)] = 0.0  # typical error of dynamic templates' boxes, in sides
+    ABSENT: Annotated[float, Field(ge=0, le=0.5)] = 0.0  # chance of a search crop without the target: all scores 0
 
 
 class DataConfig(Section):

@@ -28,6 +28,7 @@ def localisation_loss(
 
     The box is read at the predicted peak, at the cell of the true centre, or at all cells near that centre. An
     untrained peak gives no useful box gradient, and a short run learns boxes much sooner from several cells a sample.
+    A box without area says that the target is absent: its whole score map should be 0, and its boxes are free.
     """
     gt_xywh = gt_xywh.float()
     grid = prediction.score.shape[3]
@@ -36,10 +37,13 @@ def localisation_loss(
         weights = torch.ones_like(gt_xywh[:, :1])
     else:
         cells, weights = _cells_near_centre(gt_xywh, grid, 1 if box_read_at == "true_cell" else NEAR_CELLS)
+    present = (gt_xywh[:, 2:] > 0).all(dim=1)
+    weights = weights * present[:, None]
     boxes_cxcywh = torch.cat([box_at(prediction, cell) for cell in cells.unbind(1)])
     giou, l1, _ = box_losses(boxes_cxcywh, _visible_corners(gt_xywh).repeat(cells.shape[1], 1))
     giou, l1 = ((weights.T.flatten() * loss).sum() / len(cells) for loss in (giou, l1))
-    focal = focal_loss(prediction.score[:, 0], heatmap(gt_xywh, grid))
+    target = heatmap(gt_xywh, grid) * present[:, None, None]
+    focal = focal_loss(prediction.score[:, 0], target, (~present).sum())
     return LocalisationLoss(giou_weight * giou + l1_weight * l1 + focal, giou, l1, focal, peak_iou(prediction, gt_xywh))
 
 
@@ -80,12 +84,12 @@ def heatmap(gt_xywh: Tensor, grid: int) -> Tensor:
     return rows[:, :, None] * columns[:, None, :]
 
 
-def focal_loss(score: Tensor, target: Tensor) -> Tensor:
-    """CornerNet's focal loss (alpha 2, beta 4), summed over the batch, per cell that equals 1."""
+def focal_loss(score: Tensor, target: Tensor, absent: Tensor | int = 0) -> Tensor:
+    """CornerNet's focal loss (alpha 2, beta 4), summed over the batch, per cell that equals 1 or `absent` target."""
     positive = target == 1
     hit = (1 - score).square() * score.log()
     miss = (1 - target).pow(4) * score.square() * (1 - score).log()
-    return -torch.where(positive, hit, miss).sum() / positive.sum().clamp(min=1)
+    return -torch.where(positive, hit, miss).sum() / (positive.sum() + absent).clamp(min=1)
 
 
 def _gaussian_radius(width: Tensor, height: Tensor) -> Tensor:

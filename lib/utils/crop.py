@@ -40,13 +40,19 @@ def window_around(box_xywh: BoxLike, factor: float) -> Window:
     return Window(x + (w - side) / 2, y + (h - side) / 2, side)
 
 
-def crop(image: Image, window: Window, size: int) -> Image:
-    """Resample `window` to (size, size, 3) with one bilinear warp, black outside the image."""
+def crop(image: Image, window: Window, size: int, to_image: NDArray[np.floating] | None = None) -> Image:
+    """Resample `window` to (size, size, 3) with one bilinear warp, black outside the image.
+
+    With the affine map `to_image` (2, 3), the window lies in another plane, whose points it takes to the image's.
+    """
     import cv2  # scoring uses this module's types and should not wait for OpenCV
 
     scale = window.side / size
     shift = (scale - 1) / 2  # OpenCV puts pixel centres at whole numbers
     crop_to_image = np.array([[scale, 0, window.x + shift], [0, scale, window.y + shift]])
+    if to_image is not None:
+        crop_to_image = to_image[:, :2] @ crop_to_image
+        crop_to_image[:, 2] += to_image @ (0.5, 0.5, 1) - 0.5
     return cast(
         Image, cv2.warpAffine(image, crop_to_image, (size, size), flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP)
     )

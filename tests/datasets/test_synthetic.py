@@ -195,6 +195,16 @@ def test_textures_from_a_folder(tmp_path, monkeypatch):
     assert len(photos.find_photos(folder)) == 2
 
 
+def test_the_number_of_textures_and_the_share_of_photographs():
+    def backdrops(**settings):
+        dataset = SyntheticDataset("val", SyntheticConfig(**settings), clips=300, frames=2)
+        return [clip.frames.scene.setting.ground.texture for clip in dataset]
+
+    assert {texture.variant for texture in backdrops(TEXTURES=3)} == {0, 1, 2}
+    shares = [np.mean([t.painter.__name__ == "photograph" for t in backdrops(PHOTO_SHARE=share)]) for share in (0, 0.5)]
+    assert shares == pytest.approx([0.19, 0.59], abs=0.08)
+
+
 def test_bad_texture_folders_are_refused(tmp_path):
     def refused(folder, cause):
         with pytest.raises(InputError, match=cause):

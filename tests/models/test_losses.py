@@ -77,3 +77,16 @@ def test_cells_near_the_centre_share_the_box_gradient_by_their_distance():
     moved = prediction.size.grad[0].abs().sum(dim=0) + prediction.offset.grad[0].abs().sum(dim=0)
     assert (moved > 0).tolist() == [[row > 0 and column > 0 for column in range(4)] for row in range(4)]
     assert moved[2, 2] > moved[2, 3] > moved[3, 3]
+
+
+@pytest.mark.parametrize("box_read_at", ["peak", "near_centre"])
+def test_an_absent_target_lowers_every_score_and_counts_as_one_sample(box_read_at):
+    prediction, absent, box = peaked(0, 0), (0.0, 0.0, 0.0, 0.0), (0.3, 0.3, 0.4, 0.4)
+    loss = loss_of(prediction, absent, box_read_at)
+    loss.total.backward()
+    assert (prediction.score.grad > 0).all()
+    assert not prediction.size.grad.any() and not prediction.offset.grad.any()
+
+    pair = Prediction(*(torch.cat([values, values]) for values in prediction[:3]), [])
+    both = localisation_loss(pair, torch.tensor([absent, box]), giou_weight=2, l1_weight=5, box_read_at=box_read_at)
+    assert both.total.item() == pytest.approx((loss.total + loss_of(prediction, box, box_read_at).total).item() / 2)

@@ -76,6 +76,19 @@ def test_samples_are_the_same_but_for_jpeg_noise(project, privileged):
     assert_same_samples(project.sampler(use=False, privileged=privileged), fast)
 
 
+@pytest.mark.parametrize("key", ["WARP", "TEMPLATE_NOISE", "ABSENT"])
+def test_extra_augmentation_applies_with_and_without_the_store(project, key):
+    assert project.pack() == 0
+    setting = f"DATA.AUGMENT.{key}=0.4"
+    augmented, plain = project.sampler(setting), project.sampler()
+    assert_same_samples(project.sampler(setting, use=False), augmented)
+    labels = [
+        [[*each[1, index].crops.template_anno, *each[1, index].crops.search_anno] for index in range(9)]
+        for each in (augmented, plain)
+    ]
+    assert not np.allclose(*labels)
+
+
 def test_a_sample_decodes_one_frame(project, monkeypatch):
     project.pack()
     sampler, decoded, crops = project.sampler(), [], ImageFrames.crops

@@ -31,7 +31,10 @@ from .trainer import Trainer, checkpoints_in
 SCRIPT = "patt"
 SUBFOLDER = "ostrack_trainer"  # its checkpoints are in OSTrack's format, so they stay apart from PATT's own
 FORMAT_VERSION = 1
-NO_COUNTERPART = ("DATA.AUGMENT.COLOUR", "DATA.PACKED_TEMPLATES", "TEST.EPOCH", "TRAIN.CHECKPOINT_MINUTES")
+NO_COUNTERPART = (
+    *(f"DATA.AUGMENT.{key}" for key in ("COLOUR", "WARP", "TEMPLATE_NOISE", "ABSENT")),
+    *("DATA.PACKED_TEMPLATES", "TEST.EPOCH", "TRAIN.CHECKPOINT_MINUTES"),
+)
 
 
 def train(args: Namespace) -> None:

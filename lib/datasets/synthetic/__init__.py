@@ -46,7 +46,7 @@ class SyntheticDataset(Dataset):
         usual = (settings.CLIPS, settings.FRAMES) if split == "train" else (HELD_OUT_CLIPS, HELD_OUT_FRAMES)
         self._clips = range(usual[0] if clips is None else clips)
         self._frames = usual[1] if frames is None else frames
-        self._bank = Bank(split, find_photos(settings.TEXTURE_DIR))
+        self._bank = Bank(split, find_photos(settings.TEXTURE_DIR), settings.TEXTURES, settings.PHOTO_SHARE)
 
     def __len__(self) -> int:
         return len(self._clips)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from ...config.schema import MAX_TEXTURES
 from .chance import Chance
 from .painters import SIDE, Painter, Photos, cloth, fractal, leaves, photograph, road, town
 
@@ -14,7 +15,6 @@ GROUND = (fractal, fractal, road, road, photograph)
 SCENERY = (photograph, leaves, leaves, town, town)
 BUSY = (leaves, town)
 SKIN = (photograph, photograph, photograph, fractal, fractal, leaves, town, cloth)
-VARIANTS = 28  # per painter: a split's 168 textures take 95 MiB
 CONTRAST = 42  # grey levels: every texture has mean 128 and this deviation
 
 
@@ -51,12 +51,15 @@ class Texture(NamedTuple):
 class Bank(NamedTuple):
     split: str
     photos: Photos
+    variants: int  # per painter
+    photo_share: float
 
     def pick(self, chance: Chance, painters: tuple[Painter, ...]) -> Texture:
-        return Texture(chance.choice(painters), chance.randrange(VARIANTS), self.split, self.photos)
+        painter = photograph if self.photo_share and chance.odds(self.photo_share) else chance.choice(painters)
+        return Texture(painter, chance.randrange(self.variants), self.split, self.photos)
 
 
-@lru_cache(12 * VARIANTS)  # two splits: training and validation share a process
+@lru_cache(12 * MAX_TEXTURES)  # two splits: training and validation share a process
 def _pyramid(texture: Texture) -> list[np.ndarray]:
     picture = texture.painter(Chance(texture.split, texture.painter.__name__, texture.variant), texture.photos)
     mean, deviation = cv2.meanStdDev(picture)

@@ -5,11 +5,15 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ...config.schema import Config
+from ...config.schema import AugmentConfig, Config
 from ...datasets.sequence import Sequence
+from ...datasets.synthetic import SyntheticFrames
 from ...utils.crop import BoxLike, Image, Window, window_around
 from .frames import SampleFrames
 from .packed import PackedSequence
+
+NO_BOX = 0.0, 0.0, 0.0, 0.0  # the label of a search crop without the target
+HIDDEN_FRAMES = 0.8  # the share of such crops that come from frames with a hidden target, where there are any
 
 
 class Crops(NamedTuple):
@@ -31,10 +35,38 @@ def jittered_window(box_xywh: BoxLike, cfg: Config, rng: np.random.Generator) ->
     return Window(x + w / 2 + (shift[0] - 0.5) * side, y + h / 2 + (shift[1] - 0.5) * side, side)
 
 
+def misplaced(box_xywh: BoxLike, noise: float, rng: np.random.Generator) -> NDArray[np.floating]:
+    """The box as a tracker might have found it: mostly close, now and then far off."""
+    corner, size = np.reshape(box_xywh, (2, 2))
+    shift, growth = noise * rng.uniform(0, 2) * rng.standard_normal((2, 2)) * [[0.6], [1.4]]
+    found_size = size * np.exp(growth)
+    return np.concatenate([corner + size * (0.5 + shift) - found_size / 2, found_size])
+
+
+def without_target(sequence: Sequence, frame: int, window: Window, rng: np.random.Generator) -> tuple[int, Window]:
+    """A frame and a window like the given ones, in which the target is not to be seen.
+
+    In a generated clip that is often a frame without the target, around the place where it was last or next seen.
+    (In real footage a frame without a box may only be unlabelled.) Otherwise the window moves to just beside the
+    target, towards the middle of its range and so of the picture.
+    """
+    boxes, visible = sequence.boxes, sequence.visible
+    centres = boxes[:, :2] + boxes[:, 2:] / 2
+    if isinstance(sequence.frames, SyntheticFrames) and not visible.all() and rng.random() < HIDDEN_FRAMES:
+        hidden, shown = int(rng.choice(np.flatnonzero(~visible))), np.flatnonzero(visible)
+        dx, dy = centres[shown[np.abs(shown - hidden).argmin()]] - centres[frame]
+        return hidden, Window(window.x + dx, window.y + dy, window.side)
+    axis = rng.integers(2)
+    start, extent = float(boxes[frame, axis]), float(boxes[frame, axis + 2])
+    moved = start + extent if centres[frame, axis] < centres[visible, axis].mean() else start - window.side
+    return frame, window._replace(y=moved) if axis else window._replace(x=moved)
+
+
 def cut_crops(
     sequence: Sequence,
     frames: SampleFrames,
     cfg: Config,
+    augment: AugmentConfig,
     rng: np.random.Generator,
     packed: PackedSequence | None = None,
 ) -> Crops:
@@ -42,21 +74,32 @@ def cut_crops(
 
     With `packed` templates only the search frame is, and its own template shows whether they are still true.
     """
-    template = cfg.DATA.TEMPLATE
-    wanted = [*frames.templates, frames.search] if packed else frames.templates
-    windows = {frame: window_around(sequence.boxes[frame], template.FACTOR) for frame in wanted}
-    search_window = jittered_window(sequence.boxes[frames.search], cfg, rng)
+    template, search = cfg.DATA.TEMPLATE, frames.search
+    search_window = jittered_window(sequence.boxes[search], cfg, rng)
+    search_box = search_window.to_crop(sequence.boxes[search])
+    boxes = {frame: sequence.boxes[frame] for frame in frames.templates}
+    if augment.TEMPLATE_NOISE:  # the first template is the user's, and the teacher's are exact
+        dynamic = set(frames.templates[1 : template.NUMBER]) - {frames.templates[0], search}
+        boxes |= {frame: misplaced(boxes[frame], augment.TEMPLATE_NOISE, rng) for frame in sorted(dynamic)}
+        packed = None
+    if augment.ABSENT and rng.random() < augment.ABSENT:
+        search, search_window = without_target(sequence, search, search_window, rng)
+        search_box, packed = NO_BOX, None
+    if packed:
+        boxes[search] = sequence.boxes[search]
+
+    windows = {frame: window_around(box, template.FACTOR) for frame, box in boxes.items()}
     requests = {frame: [(window, template.SIZE)] for frame, window in windows.items()}
-    requests.setdefault(frames.search, []).append((search_window, cfg.DATA.SEARCH.SIZE))
+    requests.setdefault(search, []).append((search_window, cfg.DATA.SEARCH.SIZE))
     images = {}
     for frame, request in requests.items():
-        stored = packed.template(frame) if packed and frame != frames.search else None
+        stored = packed.template(frame) if packed and frame != search else None
         images[frame] = sequence.frames.crops(frame, request) if stored is None else [stored]
     if packed:
-        packed.check(frames.search, images[frames.search][0])
+        packed.check(search, images[search][0])
     return Crops(
         np.stack([images[frame][0] for frame in frames.templates]),
-        np.array([windows[frame].to_crop(sequence.boxes[frame]) for frame in frames.templates], np.float32),
-        images[frames.search][-1][None],
-        np.array([search_window.to_crop(sequence.boxes[frames.search])], np.float32),
+        np.array([windows[frame].to_crop(boxes[frame]) for frame in frames.templates], np.float32),
+        images[search][-1][None],
+        np.array([search_box], np.float32),
     )

@@ -17,6 +17,7 @@ from .augment import NO_AUGMENTATION, Augmentation, draw_augmentation
 from .frames import SampleFrames, pick_frames
 from .packed import PackedSequence, PackedTemplates
 from .processing import Crops, cut_crops
+from .warp import warped
 
 ATTEMPTS = 20  # draws for one sample before unreadable frames stop the run
 
@@ -36,6 +37,7 @@ class Sampler(torch.utils.data.Dataset[Sample | Failure]):
     def __init__(self, datasets: list[Dataset], cfg: Config, *, privileged: bool, validation: bool = False) -> None:
         split = cfg.DATA.VAL if validation else cfg.DATA.TRAIN
         self.datasets, self.cfg, self.privileged, self.validation = datasets, cfg, privileged, validation
+        self.augment = NO_AUGMENTATION if validation else cfg.DATA.AUGMENT
         self.usable = [dataset.usable for dataset in datasets]
         for name, usable in zip(split.DATASETS_NAME, self.usable, strict=True):
             if not len(usable):
@@ -61,8 +63,7 @@ class Sampler(torch.utils.data.Dataset[Sample | Failure]):
                 continue
             except InputError as error:
                 return error
-            settings = NO_AUGMENTATION if self.validation else self.cfg.DATA.AUGMENT
-            return Sample(crops, draw_augmentation(settings, len(crops.template_images) + 1, rng), skipped)
+            return Sample(crops, draw_augmentation(self.augment, len(crops.template_images) + 1, rng), skipped)
         return FrameError(f"{ATTEMPTS} samples in a row had an unreadable frame. The last: {skipped[-1]}")
 
     def stream(self, key: tuple[int, int]) -> np.random.Generator:
@@ -74,8 +75,11 @@ class Sampler(torch.utils.data.Dataset[Sample | Failure]):
         sequence, data = self.datasets[source][index], self.cfg.DATA
         packed = self.packed[source].sequence(index, sequence.name) if source in self.packed else None
         frames = pick_frames(sequence.visible, data.TEMPLATE.NUMBER, self.privileged, data.MAX_SAMPLE_INTERVAL, rng)
+        real = isinstance(self.datasets[source], IndexedDataset)
+        if real and self.augment.WARP and rng.random() < self.augment.WARP:
+            return warped(sequence, [*frames.templates, frames.search], rng), None, frames
         return sequence, packed, frames
 
     def _draw(self, rng: np.random.Generator) -> Crops:
         sequence, packed, frames = self.choose(rng)
-        return cut_crops(sequence, frames, self.cfg, rng, packed)
+        return cut_crops(sequence, frames, self.cfg, self.augment, rng, packed)
