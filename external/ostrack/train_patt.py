@@ -11,14 +11,14 @@ def main() -> int:
     from patt_plugin import require_patt, restore_torch_six
 
     require_patt()
-    from patt.cli.options import add_network_options
+    from patt.cli.options import add_lmdb_option, add_network_options
     from patt.utils.errors import InputError, RunError
 
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--config", required=True, help="a file in experiments/patt, one of PATT's names, or a path")
     parser.add_argument("--save_dir", help="default: $PATT_SAVE_DIR, or save_dir in lib/test/evaluation/local.py")
     parser.add_argument("--init", type=Path, metavar="WEIGHTS", help="start a new run from this file's weights")
-    parser.add_argument("--use_lmdb", type=int, choices=(0, 1), default=0, help="read the datasets' LMDB stores")
+    add_lmdb_option(parser)
     parser.add_argument("--use_wandb", type=int, choices=(0, 1), default=0, help="also log to Weights & Biases")
     add_network_options(parser)
     args = parser.parse_args()

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from ..utils.errors import InputError
 from ..utils.process import usable_cores
-from .options import positive_int
+from .options import add_lmdb_option, positive_int
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -16,7 +16,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="a training name (LASOT), a benchmark (lasot) or a folder (default: every known dataset that is there)",
     )
     parser.add_argument("--quick", action="store_true", help="check names, counts and boxes, but decode no frame")
-    parser.add_argument("--use_lmdb", type=int, choices=(0, 1), default=0, help="check the LMDB stores instead")
+    add_lmdb_option(parser)
     parser.add_argument("--threads", type=positive_int, default=usable_cores(), help="threads that decode")
 
 

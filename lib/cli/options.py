@@ -34,6 +34,12 @@ def add_set_option(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_lmdb_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--use_lmdb", type=int, choices=(0, 1), nargs="?", const=1, default=0, help="read the datasets' LMDB stores"
+    )
+
+
 def add_folder_options(parser: argparse.ArgumentParser) -> None:
     for name, (_, summary) in FOLDER_OPTIONS.items():
         parser.add_argument(f"--{name}", metavar="DIR", help=summary)

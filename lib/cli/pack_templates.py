@@ -6,7 +6,7 @@ import shlex
 from pathlib import Path
 
 from ..utils.errors import InputError
-from .options import add_set_option, positive_int
+from .options import add_lmdb_option, add_set_option, positive_int
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -15,7 +15,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--config", required=True, help="a config's name or a YAML path")
     add("--output", metavar="DIR", help="default: DATA.PACKED_TEMPLATES, or else templates/ under --save_dir")
     add("--workers", type=positive_int, help="threads (default: one per core)")
-    add("--use_lmdb", type=int, choices=(0, 1), nargs="?", const=1, default=0, help="read LMDB stores, as in training")
+    add_lmdb_option(parser)
     add_set_option(parser)
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ..utils.errors import InputError
 from . import train
-from .options import add_network_options, positive_int
+from .options import add_lmdb_option, add_network_options, positive_int
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -35,7 +35,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_network_options(parser)
     add("--batch_size", type=positive_int, help="sequences tracked at once in testing (default: CPU 1, GPU 32)")
     add("--nproc_per_node", type=positive_int, default=1, help="train and test on so many GPUs (default: 1)")
-    add("--use_lmdb", type=int, choices=(0, 1), default=0, help="train from the datasets' LMDB stores")
+    add_lmdb_option(parser)
     add("--json", type=Path, metavar="FILE", help="also write the rows of study.json here")
 
 

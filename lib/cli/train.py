@@ -6,7 +6,7 @@ import multiprocessing
 import os
 
 from ..utils.errors import InputError
-from .options import add_network_options, positive_int
+from .options import add_lmdb_option, add_network_options, positive_int
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -15,7 +15,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--init", metavar="WEIGHTS", help="start a new run from this file's weights, or from `starter`")
     parser.add_argument("--accept_changed_data", action="store_true", help="resume although a dataset has changed")
     add_network_options(parser)
-    parser.add_argument("--use_lmdb", type=int, choices=(0, 1), default=0, help="read the datasets' LMDB stores")
+    add_lmdb_option(parser)
     parser.add_argument("--use_wandb", type=int, choices=(0, 1), default=0, help="also log to Weights & Biases")
     group = parser.add_argument_group("several processes (or start this command with torchrun)")
     group.add_argument("--mode", choices=("single", "multiple", "multi_node"), help="default: as --nproc_per_node asks")
