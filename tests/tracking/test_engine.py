@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from lib.config.loader import load_config
 from lib.test.tracker.engine import Engine
-from lib.test.tracker.search import clipped, search_window
+from lib.test.tracker.search import WIDENING, clipped, search_window
 from lib.utils.errors import RunError
 from tests.tracking.helpers import ScriptedBackend
 
@@ -119,6 +119,23 @@ def test_a_lost_target_is_held_and_sought_more_widely(started):
     assert not found.lost and found.box[0] > 240
     assert engine.step([target], [flat(9)])[0].window.side == pytest.approx(4 * found.box[2])
     assert backend.influence == [1]
+
+
+def test_a_target_that_dwindled_before_it_was_lost_is_sought_at_its_recent_size(started):
+    def side_of_the_wide_search(frames_small):
+        engine, backend, target = started(recover=True, box=(160, 110, 80, 80))
+        backend.peak = [0.5, 0.5, 0.0625, 0.0625, 0.9, 0.9]
+        (small,) = engine.step([target], [flat(9)])
+        backend.peak[2:4] = 0.25, 0.25
+        for _ in range(frames_small):
+            engine.step([target], [flat(9)])
+        backend.peak[4:] = 0.1, 0.1
+        *_, (last,) = (engine.step([target], [flat(9)]) for _ in range(2))
+        assert last.lost and last.box == pytest.approx(small.box) == (190, 140, 20, 20)
+        return last.window.side / (4 * WIDENING)
+
+    assert side_of_the_wide_search(0) == pytest.approx(80, rel=0.03)
+    assert side_of_the_wide_search(100) == pytest.approx(20)
 
 
 def test_a_far_reappearance_needs_more_confidence_than_a_near_one(started):

@@ -11,7 +11,7 @@ from ...utils.crop import Box, BoxLike, Image, Window, crop, window_around
 from ...utils.errors import RunError
 from .backend import Backend, Floats, Tokens
 from .checks import checked_box
-from .search import clipped, search_window, trust
+from .search import clipped, recent_area, search_window, trust, with_area
 
 PROTOCOL = 1  # part of the fingerprint of stored results: raise it when the same weights would give other boxes
 
@@ -39,8 +39,14 @@ class Target:
 
     box: Box
     templates: list[Template]  # the first frame's, then the dynamic ones from oldest to newest
+    area: float  # of late; see `recent_area`
     frame: int = 0
     lost_frames: int = 0  # in a row; counted only when recovering
+
+    @property
+    def expected(self) -> Box:
+        """Where, and how large, it is sought."""
+        return with_area(self.box, self.area) if self.lost_frames else self.box
 
 
 class Engine:
@@ -57,7 +63,7 @@ class Engine:
     def start(self, frame: Image, box_xywh: BoxLike) -> Target:
         """A new target. Every template slot starts as this frame."""
         box = checked_box(box_xywh, frame)
-        return Target(box, self._templates([(frame, box, 0)]) * self.cfg.DATA.TEMPLATE.NUMBER)
+        return Target(box, self._templates([(frame, box, 0)]) * self.cfg.DATA.TEMPLATE.NUMBER, box[2] * box[3])
 
     def step(
         self, targets: Sequence[Target], frames: Sequence[Image], truths: Sequence[Box | None] | None = None
@@ -67,7 +73,7 @@ class Engine:
             return []
         test, search_size, factor = self.cfg.TEST, self.cfg.DATA.SEARCH.SIZE, self.cfg.search_factor
         windows = [
-            search_window(target.box, factor, target.lost_frames, frame.shape[1], frame.shape[0])
+            search_window(target.expected, factor, target.lost_frames, frame.shape[1], frame.shape[0])
             for target, frame in zip(targets, frames, strict=True)
         ]
         search = np.stack([crop(frame, window, search_size) for frame, window in zip(frames, windows, strict=True)])
@@ -89,11 +95,13 @@ class Engine:
             *box_cxcywh, score, windowed_score = peak
             found = self._moved(target.box, window, box_cxcywh)
             if target.lost_frames:
-                score *= trust(target.box, found)
+                score *= trust(target.expected, found)
             lost = score < test.LOST_THRESHOLD
             target.frame += 1
             target.lost_frames = target.lost_frames + 1 if lost and self.recover else 0
             target.box = clipped(target.box if target.lost_frames else found, frame.shape[1], frame.shape[0])
+            if not lost:
+                target.area = recent_area(target.area, target.box)
             results.append(Result(target.box, score, lost, score_map, window))
             due = len(target.templates) > 1 and target.frame % test.UPDATE_INTERVAL == 0
             if due and windowed_score > test.UPDATE_THRESHOLD and not target.lost_frames:

@@ -11,6 +11,23 @@ TILE_WIDENING = 1.5
 TILE_STRIDE = 0.75  # of a tile's side, so that the target is whole in at least one
 FAR = 2.0  # box sides from where the target was lost
 FAR_TRUST = 0.6  # what is left of the score of a find that far away
+AREA_MEMORY = 0.96  # per frame
+
+
+def recent_area(area_before: float, box_xywh: Box) -> float:
+    """The target's area of late, after one more confident box: it grows at once and shrinks slowly.
+
+    The last box before a target is lost is often a sliver, at the frame's edge or an obstacle's. A search at that
+    size would not know the whole target.
+    """
+    return max(AREA_MEMORY * area_before, box_xywh[2] * box_xywh[3])
+
+
+def with_area(box_xywh: Box, area: float) -> Box:
+    """A box of the same centre and shape."""
+    x, y, w, h = box_xywh
+    scale = math.sqrt(area / (w * h))
+    return x + w * (1 - scale) / 2, y + h * (1 - scale) / 2, w * scale, h * scale
 
 
 def search_window(box_xywh: Box, factor: float, lost_frames: int, width: int, height: int) -> Window:
