@@ -71,6 +71,13 @@ def test_absent_samples_have_no_box_and_no_target_except_in_validation(tiny_conf
         assert all(crops.template_images.max(axis=(1, 2, 3)).min() >= 100 for crops in samples)
 
 
+def test_beside_the_target_of_a_still_image_is_away_from_the_near_edge():
+    rng = np.random.default_rng(0)
+    for box, expected in (((5, 5, 20, 20), 25), ((150, 150, 20, 20), 70)):
+        still = replace(One()[0], boxes=np.array([box], float), visible=np.ones(1, bool))
+        assert expected in without_target(still, 0, window_around(box, 4), rng)[1][:2]
+
+
 def test_frames_without_a_box_serve_as_absences_in_generated_clips_alone():
     generated = next(clip for clip in SyntheticDataset("val") if not clip.visible.all())
     partly_labelled, rng = replace(One()[0], visible=np.arange(30) < 5), np.random.default_rng(0)

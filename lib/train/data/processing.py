@@ -58,7 +58,9 @@ def without_target(sequence: Sequence, frame: int, window: Window, rng: np.rando
         return hidden, Window(window.x + dx, window.y + dy, window.side)
     axis = rng.integers(2)
     start, extent = float(boxes[frame, axis]), float(boxes[frame, axis + 2])
-    moved = start + extent if centres[frame, axis] < centres[visible, axis].mean() else start - window.side
+    # A still image has no range, and its size is not known before decoding: there, go wherever the edge is not near.
+    middle = centres[visible, axis].mean() if len(boxes) > 1 else window.side
+    moved = start + extent if centres[frame, axis] < middle else start - window.side
     return frame, window._replace(y=moved) if axis else window._replace(x=moved)
 
 
@@ -78,10 +80,9 @@ def cut_crops(
     search_window = jittered_window(sequence.boxes[search], cfg, rng)
     search_box = search_window.to_crop(sequence.boxes[search])
     boxes = {frame: sequence.boxes[frame] for frame in frames.templates}
-    if augment.TEMPLATE_NOISE:  # the first template is the user's, and the teacher's are exact
-        dynamic = set(frames.templates[1 : template.NUMBER]) - {frames.templates[0], search}
-        boxes |= {frame: misplaced(boxes[frame], augment.TEMPLATE_NOISE, rng) for frame in sorted(dynamic)}
-        packed = None
+    dynamic = set(frames.templates[1 : template.NUMBER]) - {frames.templates[0], search}
+    noisy = sorted(dynamic) if augment.TEMPLATE_NOISE else []
+    boxes |= {frame: misplaced(boxes[frame], augment.TEMPLATE_NOISE, rng) for frame in noisy}
     if augment.ABSENT and rng.random() < augment.ABSENT:
         search, search_window = without_target(sequence, search, search_window, rng)
         search_box, packed = NO_BOX, None
@@ -93,7 +94,7 @@ def cut_crops(
     requests.setdefault(search, []).append((search_window, cfg.DATA.SEARCH.SIZE))
     images = {}
     for frame, request in requests.items():
-        stored = packed.template(frame) if packed and frame != search else None
+        stored = packed.template(frame) if packed and frame not in (search, *noisy) else None
         images[frame] = sequence.frames.crops(frame, request) if stored is None else [stored]
     if packed:
         packed.check(search, images[search][0])
