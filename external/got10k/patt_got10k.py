@@ -2,6 +2,7 @@
 
 import argparse
 import hashlib
+import json
 import os
 import sys
 from pathlib import Path
@@ -14,6 +15,8 @@ from numpy.typing import NDArray
 from PIL.Image import Image
 
 import patt
+from patt.test.tracker.engine import PROTOCOL
+from patt.test.tracker.settings import tracking_settings
 from patt.utils.errors import InputError
 from patt.utils.files import file_sha256
 
@@ -29,7 +32,8 @@ class PattTracker(Tracker):
         self, source: str | os.PathLike[str] = "starter", name: str | None = None, recover: bool = False, **options: Any
     ) -> None:
         self.tracker = patt.load(source, recover=recover, **options)
-        identity = f"{file_sha256(self.tracker.weights)} {self.tracker.cfg.model_dump_json()} {recover}"
+        decisive = [file_sha256(self.tracker.weights), tracking_settings(self.tracker.cfg), PROTOCOL, recover]
+        identity = json.dumps(decisive, sort_keys=True)
         super().__init__(name or f"PATT_{hashlib.sha256(identity.encode()).hexdigest()[:8]}", is_deterministic=True)
 
     def init(self, image: Image, box: NDArray[np.float64]) -> None:
