@@ -70,10 +70,13 @@ def _quiet() -> Iterator[None]:
     """The exporter and the quantiser warn about their own internals, which a user can do nothing about."""
     before = logging.root.manager.disable
     logging.disable(logging.WARNING)
+    # The quantiser logs to the root logger, which would then configure itself and repeat all later messages.
+    logging.root.addHandler(placeholder := logging.NullHandler())
     try:
         with warnings.catch_warnings(action="ignore"):
             yield
     finally:
+        logging.root.removeHandler(placeholder)
         logging.disable(before)
 
 

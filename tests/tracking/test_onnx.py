@@ -1,4 +1,5 @@
 import json
+import logging
 import subprocess
 import sys
 from pathlib import Path
@@ -62,7 +63,8 @@ assert not {{"torch", "onnx"}} & set(sys.modules)
     assert np.loadtxt(run_dir("patt", "tiny") / "clips/a.txt").shape == (6, 4)
 
 
-def test_int8_is_close_and_made_once(weights):
+def test_int8_is_close_and_made_once(weights, monkeypatch):
+    monkeypatch.setattr(logging.root, "handlers", [])
     maps = []
     for precision in ("fp32", "int8", "int8"):
         tracker = lib.load(weights, overrides=[f"TEST.PRECISION={precision}"])
@@ -71,6 +73,7 @@ def test_int8_is_close_and_made_once(weights):
     assert 1e-6 < np.abs(maps[0] - maps[1]).max() < 0.03
     (file,) = (cache_dir() / "int8").iterdir()
     assert b"MatMulInteger" in file.read_bytes()
+    assert not logging.root.handlers  # the program's logging is its own
 
 
 @pytest.mark.parametrize("override", ["TEST.PRECISION=fp16", "TEST.COMPILE=true"])
