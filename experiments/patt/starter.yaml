@@ -1,17 +1,26 @@
-# The tracker that ships with the package: a last run on larger search crops, with --init from starter_stage2.
+# The tracker that ships: a last run with the teacher and all real clips, with --init from starter_stage2.
 _BASE_: starter_stage2
 DATA:
-  SEARCH: {SIZE: 192, SCALE_JITTER: 0.3}
-  TEMPLATE: {FACTOR: 1.7}  # the target is then as large in the template as in the search crop
-  TRAIN: {SAMPLE_PER_EPOCH: 14400}
-  SYNTHETIC: {SEED: 2, FRAMES: 250}
-PATT: {LAMBDA: 30, EMA_DECAY: 0.98}
+  TRAIN:
+    DATASETS_NAME: [SYNTHETIC, data/starter/clips]
+    DATASETS_RATIO: [75, 25]
+    SAMPLE_PER_EPOCH: 16000
+  VAL: {DATASETS_NAME: [SYNTHETIC_VAL]}
+  SYNTHETIC: {SEED: 2}
+PATT:
+  ENABLED: true
+  LAMBDA: 60
+  LEVELS: 2
+  EMA_DECAY: 0.99
+  PREDICTOR: {DEPTH: 1, WIDTH: 192}
 TRAIN:
   SEED: 44
-  EPOCH: 2
-  LR: 7e-4
-  SCHEDULER: {WARMUP_STEPS: 30}
+  EPOCH: 5
+  LR: 6e-4
+  SCHEDULER: {WARMUP_STEPS: 40, DECAY_RATE: 0.01}
 TEST:
-  UPDATE_INTERVAL: 10
+  SEARCH_FACTOR: 3.4
+  WINDOW_INFLUENCE: 0.7
+  UPDATE_INTERVAL: 5
   UPDATE_THRESHOLD: 0.6
   LOST_THRESHOLD: 0.4
