@@ -82,6 +82,7 @@ class SyntheticConfig(Section):
 
 class CollageConfig(Section):
     PHOTO_DIR: str | None = None  # a folder with images/ and masks/
+    OBJECT_DIR: str | None = None  # a folder of cut-out objects, in several poses and in groups of look-alikes
     SEED: NonNegativeInt = 0
 
 
@@ -97,6 +98,11 @@ class AugmentConfig(Section):
     OTHER_SCENE: AtMostHalf = 0.0  # probability of a search crop from another clip, as after a cut
 
 
+class EchoConfig(Section):
+    FACTOR: Annotated[int, Field(ge=1, le=64)] = 1  # how often a loaded sample is trained on, on average
+    BUFFER: PositiveInt = 50_000  # the samples kept for that on the training devices, all together
+
+
 class DataConfig(Section):
     SEARCH: SearchConfig = SearchConfig()
     TEMPLATE: TemplateConfig = TemplateConfig()
@@ -105,10 +111,12 @@ class DataConfig(Section):
     SYNTHETIC: SyntheticConfig = SyntheticConfig()
     COLLAGE: CollageConfig = CollageConfig()
     AUGMENT: AugmentConfig = AugmentConfig()
+    ECHO: EchoConfig = EchoConfig()
     MAX_SAMPLE_INTERVAL: PositiveInt = 200
     MIN_FRAMES: PositiveInt = 1  # training skips shorter videos, unless a dataset has no other; still images stay
     SKIP_BLANK_CROPS: bool = False  # draw a sample again if one of its crops is all black, as padding is
     DECODER: Literal["opencv", "jpeg4py"] = "opencv"
+    VIDEO_CACHE: Literal["jpeg", "raw"] = "jpeg"  # how the frames of video files are kept; raw ones need no decoding
     PACKED_TEMPLATES: str | None = None  # the folder that `patt pack-templates` wrote; null: cut them from the frames
     SAMPLER_MODE: Literal["causal"] = _unused("causal")
     MEAN: tuple[float, float, float] = IMAGENET_MEAN
@@ -196,12 +204,15 @@ class PattConfig(Section):
     TAU: PositiveFloat = 0.1
     GAMMA: NonNegativeFloat = 0.5
     EMA_DECAY: Annotated[float, Field(ge=0, lt=1)] = 0.99925  # rho
+    WARMUP_EPOCHS: NonNegativeInt = 0  # in these first epochs the transfer loss trains only the predictor
     PREDICTOR: PredictorConfig = PredictorConfig()
 
     @model_validator(mode="after")
     def _refuse_unused_keys(self) -> Self:
         if self.WEIGHT != "uniform":
             _only_defaults(self, "PATT", ("UNIFORM_WEIGHT",), f"PATT.WEIGHT is {self.WEIGHT}")
+        if self.TRANSFER != "predictor":
+            _only_defaults(self, "PATT", ("WARMUP_EPOCHS",), f"PATT.TRANSFER is {self.TRANSFER}")
         for key, unused_by in (("FUTURE_GAP", "least_similar"), ("FUTURE_CANDIDATES", "ahead")):
             if self.FRAMES in ("paper", unused_by):  # a plug-in may read either key
                 _only_defaults(self, "PATT", (key,), f"PATT.FRAMES is {self.FRAMES}")

@@ -128,6 +128,35 @@ class UnpackedVideo(EncodedFrames):
         return data, f"{self._video}, frame {index + 1}"
 
 
+class RawVideo(Frames):
+    """A video's decoded frames in the file `cache`, which is made on first use and which all processes share."""
+
+    def __init__(self, video: Path, cache: Path) -> None:
+        self._video, self._cache = video, cache
+
+    def __len__(self) -> int:
+        return len(_unpack_raw(self._video, self._cache).notes["sizes"])
+
+    def __getitem__(self, index: int) -> Image:
+        file, index = _unpack_raw(self._video, self._cache), range(len(self))[index]
+        end, (height, width) = file.array("pixels.ends", np.int64)[index], file.notes["sizes"][index]
+        return file.array("pixels", np.uint8)[end - 3 * height * width : end].reshape(height, width, 3)
+
+
+@lru_cache(maxsize=256)  # each open file holds a file descriptor
+def _unpack_raw(video: Path, path: Path) -> ArrayFile:
+    with building(path):
+        if cache := ArrayFile.open(path):
+            return cache
+        with ArrayFileWriter(path.parent) as writer:
+            sizes = []
+            for frame in read_video(video):
+                writer.add_item("pixels", frame.image.tobytes())
+                sizes.append(frame.image.shape[:2])
+            writer.save(path, {"sizes": sizes})
+        return ArrayFile(path)
+
+
 @lru_cache(maxsize=64)  # each open file holds a file descriptor
 def _unpack(video: Path, path: Path) -> ArrayFile:
     cache = ArrayFile.open(path)

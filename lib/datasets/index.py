@@ -5,7 +5,7 @@ import json
 import logging
 import os
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +14,7 @@ from tqdm import tqdm
 from ..utils.errors import FrameError, InputError
 from .array_file import ArrayFile, ArrayFileWriter, building, cache_folder
 from .frame_files import FrameFiles, NoFrames, VideoFile, check_count
-from .frames import ImageFrames, UnpackedVideo
+from .frames import ImageFrames, RawVideo, UnpackedVideo
 from .reader import Reader, warn_if_partial
 from .recording_store import RecordingStore, hash_stamps
 from .sequence import Dataset, Frames, Sequence
@@ -27,13 +27,26 @@ _MAX_LISTED = 10  # problems in one message
 _MAX_SKIPPED = 0.01  # the fraction of an official training set's sequences that may be unusable
 
 
+class _FrameOpener(NamedTuple):
+    videos: Path  # the folder of unpacked videos
+    decoder: str
+    raw_video: bool
+
+    def open(self, store: Store, source: Any) -> Frames:
+        """Open the frames that an entry of the index describes."""
+        if not isinstance(source, dict):
+            return ImageFrames(store, FrameFiles(*source), self.decoder, strict=False)
+        video, pack = store.path(source["video"]), self.videos / source["pack"]
+        return RawVideo(video, pack.with_suffix(".raw")) if self.raw_video else UnpackedVideo(video, pack, self.decoder)
+
+
 class IndexedDataset(Dataset):
     """Reads sequences from the index. With no Python object per sequence, forked workers copy nothing."""
 
-    def __init__(self, name: str, reader: Reader, decoder: str = "opencv") -> None:
+    def __init__(self, name: str, reader: Reader, decoder: str = "opencv", *, raw_video: bool = False) -> None:
         self.name, self.rules, self.expected = name, reader.rules, reader.expected
-        self._store, self._decoder, self._videos = reader.store, decoder, cache_folder("frames")
-        self._index = _open_index(name, reader)
+        self._store, self._opener = reader.store, _FrameOpener(cache_folder("frames"), decoder, raw_video)
+        self._index = _open_index(name, reader, self._opener)
         self.fingerprint: str = self._index.notes["fingerprint"]  # of the annotations and the names of the frames
         warn_if_partial(name, len(self), self.expected or self._index.notes["annotated"], reader.store)
         if skipped := self._index.notes.get("skipped"):
@@ -51,7 +64,7 @@ class IndexedDataset(Dataset):
     def __getitem__(self, index: int) -> Sequence:
         name, start, stop, source = json.loads(self._index.item("entries", range(len(self))[index]))
         boxes_xywh = self._index.array("boxes", np.float32)[4 * start : 4 * stop].reshape(-1, 4)
-        frames = _open_frames(self._store, source, self._videos, self._decoder)
+        frames = self._opener.open(self._store, source)
         return Sequence(name, self.name, boxes_xywh, self._index.array("visible", np.bool_)[start:stop], frames)
 
     @property
@@ -66,7 +79,7 @@ class IndexedDataset(Dataset):
         return np.diff([0, *(json.loads(self._index.item("entries", index))[2] for index in range(len(self)))])
 
 
-def _open_index(name: str, reader: Reader) -> ArrayFile:
+def _open_index(name: str, reader: Reader, opener: _FrameOpener) -> ArrayFile:
     """Return the cached index if the files that it was made from have the same sizes and times; else make it."""
     identity = os.fsencode("\0".join([name, str(reader.store.path()), reader.variant]))
     listed = cache_folder("index") / f"{hashlib.sha256(identity).hexdigest()[:16]}.files"
@@ -78,7 +91,8 @@ def _open_index(name: str, reader: Reader) -> ArrayFile:
                 return index
         recorded = RecordingStore(reader.store)
         with ArrayFileWriter(listed.parent) as writer:
-            notes = _fill(writer, name, reader.on(recorded), reader.store) | {"fingerprint": recorded.fingerprint()}
+            notes = _fill(writer, name, reader.on(recorded), reader.store, opener)
+            notes["fingerprint"] = recorded.fingerprint()
             writer.save(path := listed.with_name(f"{listed.stem}-{notes['fingerprint']}.index"), notes)
         with ArrayFileWriter(listed.parent) as writer:
             writer.add("keys", os.fsencode("\0".join(recorded.stamps)))
@@ -88,7 +102,7 @@ def _open_index(name: str, reader: Reader) -> ArrayFile:
         return ArrayFile(path)
 
 
-def _fill(writer: ArrayFileWriter, dataset: str, reader: Reader, store: Store) -> dict[str, object]:
+def _fill(writer: ArrayFileWriter, dataset: str, reader: Reader, store: Store, opener: _FrameOpener) -> dict[str, Any]:
     """Write every sequence that has frames. Return how many have annotations, and why any were skipped.
 
     Pixels are read from `store`, not from the reader's, so that they stay out of the fingerprint.
@@ -102,8 +116,11 @@ def _fill(writer: ArrayFileWriter, dataset: str, reader: Reader, store: Store) -
             labels = reader.annotation(key)
             rows = len(labels.boxes)
             files = reader.frames(key, rows)
-            source = _unpacked(reader, files, rows) if isinstance(files, VideoFile) else files
-            reader.check_boxes(key, labels, _open_frames(store, source, cache_folder("frames")))
+            source = _video_source(reader, files) if isinstance(files, VideoFile) else files
+            frames = opener.open(store, source)
+            if isinstance(files, VideoFile):
+                check_count(store.path(files.key), len(frames), rows)
+            reader.check_boxes(key, labels, frames)
         except NoFrames:
             continue
         except (InputError, FrameError) as error:
@@ -123,14 +140,5 @@ def _fill(writer: ArrayFileWriter, dataset: str, reader: Reader, store: Store) -
     return {"annotated": len(sequences), "skipped": problems}
 
 
-def _open_frames(store: Store, source: Any, videos: Path, decoder: str = "opencv") -> Frames:
-    """Open the frames that an entry of the index describes."""
-    if isinstance(source, dict):
-        return UnpackedVideo(store.path(source["video"]), videos / source["pack"], decoder)
-    return ImageFrames(store, FrameFiles(*source), decoder, strict=False)
-
-
-def _unpacked(reader: Reader, video: VideoFile, rows: int) -> dict[str, str]:
-    pack, path = f"{reader.store.digest(video.key).hex()[:32]}.frames", reader.store.path(video.key)
-    check_count(path, len(UnpackedVideo(path, cache_folder("frames") / pack)), rows)
-    return {"video": video.key, "pack": pack}
+def _video_source(reader: Reader, video: VideoFile) -> dict[str, str]:
+    return {"video": video.key, "pack": f"{reader.store.digest(video.key).hex()[:32]}.frames"}

@@ -57,8 +57,9 @@ def open_train_datasets(
     from .index import IndexedDataset  # here, so that scoring does not wait for its imports
 
     check_decoder(decoder := data.DECODER if data else "opencv")
+    raw_video = data is not None and data.VIDEO_CACHE == "raw"
     return [
-        IndexedDataset(name, reader, decoder) if reader else _generated(name, data)
+        IndexedDataset(name, reader, decoder, raw_video=raw_video) if reader else _generated(name, data)
         for name, reader in find_train_readers(names, use_lmdb=use_lmdb)
     ]
 

@@ -6,11 +6,13 @@ import pickle
 import shutil
 import time
 
+import numpy as np
 import pytest
 
 from lib.config.paths import cache_dir
+from lib.config.schema import DataConfig
 from lib.datasets import frames, index
-from lib.datasets.registry import open_train_datasets
+from lib.datasets.registry import open_test_dataset, open_train_datasets
 from lib.datasets.stores import FolderStore
 from lib.utils.errors import InputError
 from tests import miniatures as mini
@@ -99,6 +101,19 @@ def test_a_damaged_cache_is_made_again(tmp_path, size):
     for file in cache_dir().rglob("*.*"):
         os.truncate(file, size)
     assert_shows_its_clip(opened(root)[1])
+
+
+def test_the_raw_cache_gives_the_videos_own_pixels_and_is_made_again_when_cut(tmp_path):
+    root = mini.make_folder(tmp_path / "clips", video=True)
+    decoded = list(open_test_dataset(root)[1].frames)
+    for _ in range(2):
+        (dataset,) = open_train_datasets([root], DataConfig(VIDEO_CACHE="raw"))
+        assert np.array_equal(list(dataset[1].frames), decoded)
+        assert np.array_equal(dataset[1].frames[-1], decoded[-1])
+        frames._unpack_raw.cache_clear()
+        for file in cache_dir().rglob("*.raw"):
+            os.truncate(file, 100)
+    assert not list(cache_dir().rglob("*.frames"))
 
 
 def test_a_pickle_does_not_grow_with_the_dataset(data):

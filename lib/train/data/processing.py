@@ -22,14 +22,21 @@ class Crops(NamedTuple):
     search_anno: NDArray[np.float32]
 
 
+def max_centre_offset(cfg: Config) -> float:
+    """Return how far from the middle of the search crop a target's centre may lie, as a fraction of the crop's side.
+
+    There it has a heatmap cell, mirrored or not. The focal loss then has one positive per sample, and is the same
+    however a batch is split over devices. The paper's jitter never reaches this limit.
+    """
+    return max(0.5 - 0.501 * cfg.MODEL.BACKBONE.STRIDE / cfg.DATA.SEARCH.SIZE, 0)
+
+
 def jittered_window(box_xywh: BoxLike, cfg: Config, rng: np.random.Generator) -> Window:
     """Return the search window around the box, with random jitter of its centre and scale."""
     search = cfg.DATA.SEARCH
     x, y, w, h = map(float, box_xywh)
     side = search.FACTOR * np.sqrt(w * h * np.exp(search.SCALE_JITTER * rng.standard_normal(2).sum()))
-    # The centre stays where it has a heatmap cell, mirrored or not. The focal loss then has one positive per sample,
-    # and is the same however a batch is split over devices. The paper's jitter never reaches this limit.
-    limit = max(0.5 - 0.501 * cfg.MODEL.BACKBONE.STRIDE / search.SIZE, 0)
+    limit = max_centre_offset(cfg)
     shift = np.clip(rng.uniform(-0.5, 0.5, 2) * search.CENTER_JITTER / search.FACTOR, -limit, limit)
     return Window(x + w / 2 + (shift[0] - 0.5) * side, y + h / 2 + (shift[1] - 0.5) * side, side)
 

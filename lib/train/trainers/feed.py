@@ -4,9 +4,11 @@ import math
 import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from functools import partial
 
 from ...config.schema import TrainConfig
 from ...utils.process import usable_cores
+from ..data.echo import echoed_steps
 from ..data.loader import RawBatch, load_steps
 from ..data.plan import BatchPlan
 from ..data.sampler import Sampler
@@ -27,7 +29,11 @@ class Feed:
     @contextmanager
     def steps(self, sampler: Sampler, plan: BatchPlan, steps: range) -> Iterator[Iterator[list[RawBatch]]]:
         """Give this process's micro-batches for each step. The workers stop when the block ends."""
-        loader = load_steps(sampler, plan, steps, self.workers, pin_memory=self.world.device.type == "cuda")
+        load = partial(load_steps, sampler, workers=self.workers, pin_memory=self.world.device.type == "cuda")
+        if sampler.cfg.DATA.ECHO.FACTOR > 1 and not sampler.validation:
+            loader = echoed_steps(load, sampler.cfg, plan, steps, self.world.device)
+        else:
+            loader = load(plan, steps)
         with explained_failures(self.settings), closing(loader):
             yield self._timed(loader)
 
@@ -47,5 +53,5 @@ class Feed:
         return (
             f"The loader is the limit: {wait_share:.0%} of the time goes on waiting for data, with {self.workers} "
             f"worker(s) per process on {usable_cores()} core(s). Raise TRAIN.NUM_WORKER if cores are free, move the "
-            "data to a faster disk, or run `patt pack-templates`."
+            "data to a faster disk, run `patt pack-templates`, or reuse samples with DATA.ECHO.FACTOR."
         )
