@@ -80,3 +80,39 @@ def test_a_folder_without_masks_is_refused(photos):
     (photos / "masks" / "shape.png").unlink()
     with pytest.raises(InputError, match="mask of the same name"):
         CollageDataset(CollageConfig(PHOTO_DIR=str(photos)))
+
+
+@pytest.fixture
+def objects(tmp_path):
+    """Two groups of two red or green objects, each in three poses: bars of different heights."""
+    for group, colour in (("red", (255, 0, 0)), ("green", (0, 255, 0))):
+        for name in "ab":
+            (folder := tmp_path / "objects" / group / name).mkdir(parents=True)
+            for pose, height in enumerate((20, 40, 80)):
+                Image.new("RGBA", (40, height), colour).save(folder / f"{pose}.png")
+    return tmp_path / "objects"
+
+
+def test_a_listed_object_changes_its_pose_among_look_alikes_and_keeps_its_box(photos, objects, monkeypatch):
+    monkeypatch.setattr("lib.datasets.collage.scene.LISTED_OBJECT", 1)
+    monkeypatch.setattr("lib.datasets.collage.scene.DISTRACTORS", 0)
+    clips = CollageDataset(CollageConfig(PHOTO_DIR=str(photos), OBJECT_DIR=str(objects)))
+    for clip in map(clips.__getitem__, range(4)):
+        scene = clip.frames.scene
+        heights = [len(pose.rgba) for pose in scene.target.poses]
+        assert set(np.abs(np.diff(np.log2(heights)))) == {1}  # always to a neighbouring pose
+        colours = [tuple(layer.poses[0].rgba[10, 10, :3]) for layer in (*scene.behind, *scene.in_front)]
+        assert [colour for colour in colours if 0 in colour and any(colour)] == [
+            tuple(scene.target.poses[0].rgba[10, 10, :3])
+        ]
+        for frame in np.flatnonzero(alone(clip).visible)[:3]:
+            window = window_around(clip.boxes[frame], 3)
+            rows, columns = np.nonzero(clip.frames.crops(frame, [(window, 160)])[0].max(axis=2) > 128)
+            x, y, w, h = np.array(window.to_crop(clip.boxes[frame])) * 160
+            drawn = columns.min(), rows.min(), columns.max() + 1, rows.max() + 1
+            assert drawn == pytest.approx((x, y, x + w, y + h), abs=4)
+
+
+def test_an_object_folder_in_another_layout_is_refused(photos, objects):
+    with pytest.raises(InputError, match="<group>/<object>/<pose>"):
+        CollageDataset(CollageConfig(PHOTO_DIR=str(photos), OBJECT_DIR=str(objects / "red")))

@@ -11,6 +11,7 @@ import numpy as np
 from ...config.schema import CollageConfig
 from ...utils.crop import Image, Window
 from ..sequence import Dataset, Frames, Sequence
+from .objects import ObjectLibrary
 from .photos import PhotoLibrary
 from .render import render_crop
 from .scene import FRAMES, HEIGHT, WIDTH, Scene
@@ -41,12 +42,13 @@ class CollageDataset(Dataset):
         settings = settings or CollageConfig()
         self.seed = settings.SEED
         self.library = PhotoLibrary(settings.PHOTO_DIR)
+        self.objects = ObjectLibrary(settings.OBJECT_DIR) if settings.OBJECT_DIR else None
 
     def __len__(self) -> int:
         return CLIPS
 
     def __getitem__(self, index: int) -> Sequence:
         clip = range(CLIPS)[index]
-        scene = Scene(self.library, np.random.default_rng([self.seed, clip]))
+        scene = Scene(self.library, self.objects, np.random.default_rng([self.seed, clip]))
         boxes = np.where(scene.visible[:, None], scene.boxes, np.nan)
         return Sequence(f"collage-{clip:06d}", self.name, boxes, scene.visible, CollageFrames(scene))

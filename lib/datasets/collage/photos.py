@@ -54,7 +54,7 @@ class PhotoLibrary:
     def cutout(self, rng: np.random.Generator) -> Cutout:
         """Draw a photograph with a mask, and one of its objects."""
         for _ in range(ATTEMPTS):
-            if objects := _load_cutouts(*self.masked[rng.integers(len(self.masked))]):
+            if objects := load_cutouts(*self.masked[rng.integers(len(self.masked))]):
                 return objects[rng.integers(len(objects))]
         raise InputError(f"{self.root}: {ATTEMPTS} masks in a row had no object of {MIN_OBJECT_AREA} pixels or more.")
 
@@ -69,7 +69,7 @@ def _load_photo(path: Path) -> Image:
 
 
 @lru_cache(CACHED_PHOTOS)
-def _load_cutouts(image: Path, mask: Path) -> list[Cutout]:
+def load_cutouts(image: Path, mask: Path) -> list[Cutout]:
     """Cut out the largest connected part of each object, since one id may cover several things."""
     photo = _load_photo(image)
     try:
@@ -79,14 +79,19 @@ def _load_cutouts(image: Path, mask: Path) -> list[Cutout]:
         raise FrameError(f"{mask}: is not a readable 8-bit mask: {error}") from error
     cutouts = []
     for value in np.unique(ids[ids > 0]):
-        _, parts, stats, _ = cv2.connectedComponentsWithStats((ids == value).astype(np.uint8))
-        largest = 1 + stats[1:, cv2.CC_STAT_AREA].argmax()
-        if stats[largest, cv2.CC_STAT_AREA] >= MIN_OBJECT_AREA:
-            cutouts.append(_cut_out(photo, (parts == largest).astype(np.uint8)))
+        if (part := largest_part(ids == value)).sum() >= MIN_OBJECT_AREA:
+            cutouts.append(cut_out(photo, part))
     return cutouts
 
 
-def _cut_out(photo: Image, mask: NDArray[np.uint8]) -> Cutout:
+def largest_part(mask: NDArray[np.bool_]) -> NDArray[np.uint8]:
+    """Return the largest connected part of a mask that is not empty, as 0 and 1."""
+    _, parts, stats, _ = cv2.connectedComponentsWithStats(mask.astype(np.uint8))
+    return np.asarray(parts == 1 + stats[1:, cv2.CC_STAT_AREA].argmax(), np.uint8)
+
+
+def cut_out(photo: Image, mask: NDArray[np.uint8]) -> Cutout:
+    """Cut out the object whose pixels are 1 in `mask`, which has one connected part."""
     x, y, w, h = cv2.boundingRect(mask)
     centre, unit = np.array([x + w / 2, y + h / 2]), float(np.sqrt(w * h))
     contour = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0][0][:, 0]

@@ -23,7 +23,7 @@ def render_crop(scene: Scene, frame: int, window: Window, size: int) -> Image:
     canvas = _background(scene, frame, window, side)
     if shown and scene.target.in_own_photo:
         source = _source_map(scene.target, frame, (window.x, window.y), scale, (side, side))
-        cv2.remap(scene.target.cutout.photo, source, None, cv2.INTER_LINEAR, canvas, cv2.BORDER_TRANSPARENT)
+        cv2.remap(scene.target.poses[frame].photo, source, None, cv2.INTER_LINEAR, canvas, cv2.BORDER_TRANSPARENT)
         canvas = cast(Image, cv2.transform(canvas, scene.target.colours[frame]))
     pasted = [scene.target] if shown and not scene.target.in_own_photo else []
     for layer in (*scene.behind, *pasted, *scene.in_front):
@@ -59,7 +59,7 @@ def _paste(canvas: Image, layer: Layer, frame: int, window: Window, scale: float
         return
     corner = window.x + left * scale, window.y + top * scale
     source = _source_map(layer, frame, corner, scale, (right - left, bottom - top))
-    rgba = cv2.remap(layer.cutout.rgba, source, None, cv2.INTER_LINEAR)
+    rgba = cv2.remap(layer.poses[frame].rgba, source, None, cv2.INTER_LINEAR)
     rgb = cv2.transform(cv2.cvtColor(rgba, cv2.COLOR_RGBA2RGB), layer.colours[frame])
     alpha = rgba[..., 3] * np.float32(1 / 255)
     region = canvas[top:bottom, left:right]
@@ -70,7 +70,7 @@ def _source_map(layer: Layer, frame: int, corner: tuple[float, float], scale: fl
     """Map each pixel of a rectangle of the frame to the object's cut-out, or to its whole photograph."""
     width, height = size
     mesh = _MESH_CENTRES[: height // MESH + 3, : width // MESH + 3] * scale + corner
-    origin = 0.5 if layer.in_own_photo else layer.cutout.corner + 0.5  # OpenCV puts pixel centres at whole numbers
+    origin = 0.5 if layer.in_own_photo else layer.poses[frame].corner + 0.5  # OpenCV's pixel centres are whole
     coarse = (layer.to_photo(frame, mesh) - origin).astype(np.float32)
     return cast(Floats, cv2.resize(coarse, None, fx=MESH, fy=MESH)[MESH : MESH + height, MESH : MESH + width])
 

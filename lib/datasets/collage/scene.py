@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from .objects import ObjectLibrary, Poses
 from .photos import Cutout, PhotoLibrary
 
 Floats = NDArray[np.floating]
@@ -15,6 +16,7 @@ TARGET_SIZES = 14, 180  # px: the root of the box's area
 IN_OWN_PHOTO = 0.25  # probability that the target stays in its photograph, with its true edges and surroundings
 PART_ONLY = 0.08  # probability that the box is on the upper part of the object, as one on a face is
 DISTRACTORS = 0.5  # probability that copies of the target, in other colours and poses, move beside it
+LISTED_OBJECT = 0.6  # probability that the target comes from the object folder, where there is one
 HIDDEN = 0.1  # probability that a frame lacks the target
 
 
@@ -27,7 +29,8 @@ def _walk(rng: np.random.Generator, spread: float, *shape: int) -> Floats:
 class Layer:
     """One object in every frame. It is bent by two sine waves, which can be undone exactly, then placed."""
 
-    cutout: Cutout
+    poses: list[Cutout]  # one for each frame
+    outlines: Floats  # (FRAMES or 1, points, 2), of the poses
     centres: Floats  # (FRAMES, 2), px
     matrices: Floats  # (FRAMES, 2, 2): from the bent object's coordinates to px
     waves: Floats  # (FRAMES, x and y, amplitude, frequency and phase)
@@ -37,11 +40,11 @@ class Layer:
     @cached_property
     def extents(self) -> Floats:
         """The boxes (FRAMES, 4) around the whole object."""
-        return self.boxes(self.cutout.outline)
+        return self.boxes(self.outlines)
 
-    def boxes(self, outline: Floats) -> Floats:
-        """Return the boxes (FRAMES, 4) around points (n, 2) of the object, as x, y, w, h in px."""
-        (x, y), (along_x, along_y) = outline.T, self.waves.transpose(1, 2, 0)[..., None]
+    def boxes(self, outlines: Floats) -> Floats:
+        """Return the boxes (FRAMES, 4) around points (FRAMES or 1, n, 2) of the object, as x, y, w, h in px."""
+        (x, y), (along_x, along_y) = outlines.transpose(2, 0, 1), self.waves.transpose(1, 2, 0)[..., None]
         x = x + along_x[0] * np.sin(along_x[1] * y + along_x[2])
         y = y + along_y[0] * np.sin(along_y[1] * x + along_y[2])
         points = self.matrices @ np.stack([x, y], axis=1)
@@ -55,10 +58,10 @@ class Layer:
         along_x, along_y = self.waves[frame].tolist()
         bent[..., 1] -= along_y[0] * np.sin(along_y[1] * bent[..., 0] + along_y[2])
         bent[..., 0] -= along_x[0] * np.sin(along_x[1] * bent[..., 1] + along_x[2])
-        return bent * self.cutout.unit + self.cutout.centre
+        return bent * self.poses[frame].unit + self.poses[frame].centre
 
 
-def _moving_layer(cutout: Cutout, centres: Floats, size: float, tint: Floats, rng: np.random.Generator) -> Layer:
+def _moving_layer(poses: Poses, centres: Floats, size: float, tint: Floats, rng: np.random.Generator) -> Layer:
     """Give an object a pose, a bend and a light for each frame. Some objects change little, and others a lot."""
     turning, bending, lighting = rng.uniform(0, 1, 3)
     angle = rng.normal(0, 0.15) + _walk(rng, 1.2 if rng.random() < 0.1 else 0.35 * turning)
@@ -71,7 +74,13 @@ def _moving_layer(cutout: Cutout, centres: Floats, size: float, tint: Floats, rn
     waves = np.stack([amplitudes, frequencies, rng.uniform(0, 2 * np.pi, (FRAMES, 2))], axis=2)
     gains = np.exp(_walk(rng, 0.4 * lighting, 1) + _walk(rng, 0.08 * lighting, 3))
     haze = np.broadcast_to(_walk(rng, 20 * lighting, 1), (FRAMES, 3))
-    return Layer(cutout, centres, matrices, waves, np.dstack([gains[:, :, None] * tint, haze]))
+    if len(poses.cutouts) == 1:
+        cutouts, outlines = poses.cutouts * FRAMES, poses.outlines
+    else:  # in the footage's order or against it, from any pose on, and turning back at the ends
+        count = len(poses.cutouts)
+        order = np.abs((rng.integers(2 * count) + np.arange(FRAMES)) % (2 * count - 2) - count + 1)
+        cutouts, outlines = [poses.cutouts[index] for index in order], poses.outlines[order]
+    return Layer(cutouts, outlines, centres, matrices, waves, np.dstack([gains[:, :, None] * tint, haze]))
 
 
 def _other_colours(rng: np.random.Generator) -> Floats:
@@ -84,22 +93,25 @@ def _other_colours(rng: np.random.Generator) -> Floats:
 class Scene:
     """A target among other objects, some of them in front of it, over a moving background."""
 
-    def __init__(self, library: PhotoLibrary, rng: np.random.Generator) -> None:
+    def __init__(self, library: PhotoLibrary, objects: ObjectLibrary | None, rng: np.random.Generator) -> None:
         size = float(np.exp(rng.uniform(*np.log(TARGET_SIZES))))
         centres = rng.uniform(0.12, 0.88, (FRAMES, 2)) * (WIDTH, HEIGHT)
-        self.target = _moving_layer(library.cutout(rng), centres, size, np.eye(3), rng)
-        self.target.in_own_photo = rng.random() < IN_OWN_PHOTO
-        outline = self.target.cutout.outline
-        if rng.random() < PART_ONLY:
-            outline = outline[outline[:, 1] <= np.quantile(outline[:, 1], rng.uniform(0.35, 0.6))]
-        boxes = self.target.boxes(outline)
+        listed = objects is not None and rng.random() < LISTED_OBJECT
+        poses, look_alikes = objects.draw(rng) if objects and listed else (Poses.of([library.cutout(rng)]), [])
+        self.target = _moving_layer(poses, centres, size, np.eye(3), rng)
+        self.target.in_own_photo = not listed and rng.random() < IN_OWN_PHOTO / (1 - LISTED_OBJECT * bool(objects))
+        outlines = self.target.outlines
+        if rng.random() < PART_ONLY and len(outlines) == 1:
+            heights = outlines[0, :, 1]
+            outlines = outlines[:, heights <= np.quantile(heights, rng.uniform(0.35, 0.6))]
+        boxes = self.target.boxes(outlines)
         low, high = np.maximum(boxes[:, :2], 0), np.minimum(boxes[:, :2] + boxes[:, 2:], (WIDTH, HEIGHT))
         self.boxes = np.concatenate([low, high - low], axis=1)
         self.visible = (rng.random(FRAMES) >= HIDDEN) & (self.boxes[:, 2:] > 2).all(axis=1)
         if not self.visible.any():  # a part without width
             self.boxes, self.visible = self.target.extents, np.ones(FRAMES, bool)
 
-        self.behind, self.in_front = self._other_objects(library, size, rng)
+        self.behind, self.in_front = self._other_objects(library, poses, look_alikes, size, rng)
         self.background = library.background(rng)
         # The point of the background that lies behind the target, and the background's pixels per pixel of the frame.
         self.background_zoom = np.exp(rng.uniform(np.log(25), np.log(140))) / size
@@ -111,22 +123,24 @@ class Scene:
         self.blurs = rng.normal(0, 0.09 * size, (FRAMES, 2)) * blurred[:, None]  # px of motion during the exposure
 
     def _other_objects(
-        self, library: PhotoLibrary, size: float, rng: np.random.Generator
+        self, library: PhotoLibrary, target: Poses, look_alikes: list[Poses], size: float, rng: np.random.Generator
     ) -> tuple[list[Layer], list[Layer]]:
         """Draw the objects behind the target, and those in front of it, which occlude it only in part."""
-        others: list[tuple[Cutout, Floats, float]] = [
-            (library.cutout(rng), np.eye(3), np.exp(rng.normal(-0.05, 0.35))) for _ in range(rng.integers(1, 4))
+        others: list[tuple[Poses, Floats, float]] = [
+            (Poses.of([library.cutout(rng)]), np.eye(3), np.exp(rng.normal(-0.05, 0.35)))
+            for _ in range(rng.integers(1, 4) - len(look_alikes))
         ]
+        others += [(each, np.eye(3), np.exp(rng.normal(0, 0.15))) for each in look_alikes]
         if rng.random() < DISTRACTORS:
             copies = range(rng.integers(1, 3))
-            others += [(self.target.cutout, _other_colours(rng), np.exp(rng.normal(0, 0.15))) for _ in copies]
+            others += [(target, _other_colours(rng), np.exp(rng.normal(0, 0.15))) for _ in copies]
         half_size = self.boxes[:, 2:] / 2
         layers: tuple[list[Layer], list[Layer]] = [], []
-        for cutout, tint, scale in others:
+        for poses, tint, scale in others:
             in_front = bool(self.target.in_own_photo or rng.random() < 0.35)
             direction = rng.uniform(0, 2 * np.pi) + _walk(rng, 3.0)
             distance = rng.uniform(0.9 * max(scale, 1) if in_front else 0.6, 4.0, (FRAMES, 1))
             offsets = distance * half_size * np.stack([np.cos(direction), np.sin(direction)], axis=1)
-            layer = _moving_layer(cutout, self.boxes[:, :2] + half_size + offsets, size * scale, tint, rng)
+            layer = _moving_layer(poses, self.boxes[:, :2] + half_size + offsets, size * scale, tint, rng)
             layers[in_front].append(layer)
         return layers
