@@ -162,6 +162,17 @@ def test_the_transfer_trains_the_encoder_but_not_through_w(make_actor, batch):
     assert not torch.allclose(full["backbone.search_positions"], alone["backbone.search_positions"])
 
 
+def test_during_the_warm_up_the_transfer_trains_only_the_predictor(make_actor, batch):
+    alone, settings = (
+        gradients(make_actor(overlay="+student_only"), batch),
+        ("PATT.WEIGHT=uniform", "PATT.WARMUP_EPOCHS=1"),
+    )
+    torch.testing.assert_close(gradients(actor := make_actor(*settings), batch), alone)
+    assert actor.predictor.out.weight.grad.any()
+    later = gradients(make_actor(*settings), batch | {"epoch": 2})
+    assert not torch.allclose(later["backbone.search_positions"], alone["backbone.search_positions"])
+
+
 def test_lambda_0_gives_the_student_only_gradients(make_actor, batch):
     alone = gradients(make_actor(overlay="+student_only"), batch)
     torch.testing.assert_close(gradients(make_actor("PATT.LAMBDA=0", "PATT.WEIGHT=uniform"), batch), alone)
