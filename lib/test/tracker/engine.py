@@ -117,10 +117,8 @@ class Engine(BatchTracker):
             raise RunError(f"The network's output is not finite, with TEST.PRECISION {self.cfg.TEST.PRECISION}.")
         detections = []
         for row, (*box_cxcywh, score, windowed_score) in enumerate(peaks.tolist()):
-            box, state = (
-                self.decode(targets[row], windows[row], box_cxcywh),
-                carried[0][row].copy() if carried else None,
-            )
+            box = self.decode(targets[row], windows[row], box_cxcywh)
+            state = carried[0][row].copy() if carried else None
             detections.append(Detection(box, score, windowed_score, maps[row], windows[row], state))
         return detections
 

@@ -1,5 +1,6 @@
 """Searching for lost targets. `TEST.RECOVERY: <name>` finds `get_recovery_class()` in recovery/<name>.py."""
 
+import math
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ from ..core.checks import clipped
 from ..core.target import Target
 
 MIN_SIDE = 10.0  # pixels; a smaller target is searched for as if it had this size
+AREA_DECAY = 0.96  # per frame
 
 
 class Detection(NamedTuple):
@@ -32,6 +34,20 @@ def search_window(box_xywh: Box, factor: float) -> Window:
     x, y, w, h = box_xywh
     padded_w, padded_h = max(w, MIN_SIDE), max(h, MIN_SIDE)
     return window_around((x + (w - padded_w) / 2, y + (h - padded_h) / 2, padded_w, padded_h), factor)
+
+
+def centre(box_xywh: Box) -> tuple[float, float]:
+    return box_xywh[0] + box_xywh[2] / 2, box_xywh[1] + box_xywh[3] / 2
+
+
+def recent_side(target: Target) -> float:
+    """Return the side of a square with the target's recent area."""
+    return max(math.sqrt(target.area), MIN_SIDE)
+
+
+def note_area(target: Target, may_shrink: bool = True) -> None:
+    """Update the target's recent area from its box. It grows at once and shrinks slowly."""
+    target.area = max(target.area * (AREA_DECAY if may_shrink else 1), target.box[2] * target.box[3])
 
 
 def smoothed(found_xywh: Box, previous_xywh: Box, rate: float) -> Box:

@@ -4,7 +4,7 @@ import math
 
 from ....utils.crop import Box, Window
 from ..core.target import Target
-from . import MIN_SIDE, Detect, Detection, NoRecovery, search_window
+from . import Detect, Detection, NoRecovery, centre, note_area, recent_side, search_window
 
 WIDENING = 1.12  # per lost frame
 WIDENING_STEPS = 6  # up to twice the side: in a wider crop the target is too small to recognise
@@ -12,7 +12,6 @@ TILE_WIDENING = 1.5
 TILE_STRIDE = 0.75  # of a tile's side, so that at least one tile holds the whole target
 FAR = 2.0  # box sides from where the target was lost
 FAR_PENALTY = 0.6  # the factor on the score of a re-detection that far away
-AREA_DECAY = 0.96  # per frame
 
 
 class WideningSearch(NoRecovery):
@@ -40,16 +39,15 @@ class WideningSearch(NoRecovery):
         """Penalise distant re-detections, which are often distractors."""
         if not target.lost_frames:
             return found
-        (x, y, w, h), (found_x, found_y, found_w, found_h) = _expected_box(target), found.box
-        distance = math.hypot(found_x + found_w / 2 - x - w / 2, found_y + found_h / 2 - y - h / 2)
-        farness = min(1.0, distance / (FAR * max(math.sqrt(w * h), MIN_SIDE)))
+        distance = math.dist(centre(found.box), centre(target.box))
+        farness = min(1.0, distance / (FAR * recent_side(target)))
         return found._replace(score=found.score * (1 - (1 - FAR_PENALTY) * farness))
 
     def advance(self, target: Target, found: Detection, lost: bool, size: tuple[int, int]) -> None:
         target.lost_frames = target.lost_frames + 1 if lost else 0
         super().advance(target, found._replace(box=target.box) if lost else found, lost, size)
-        if not lost:  # the recent area grows at once and shrinks slowly
-            target.area = max(AREA_DECAY * target.area, target.box[2] * target.box[3])
+        if not lost:
+            note_area(target)
 
 
 def _expected_box(target: Target) -> Box:
