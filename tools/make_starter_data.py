@@ -1,22 +1,28 @@
-"""Lay out the folders that the starter's configs name.
+"""Lay out the folders that the configs of the starter and of the study name.
 
-python tools/make_starter_data.py REAL STILLS data/starter
+python tools/make_starter_data.py REAL STILLS data/starter [--labels LABELS]
 
-REAL holds the folder datasets train/ and val/. STILLS holds images/ and masks/.
+REAL holds the folder datasets train/ and val/. STILLS holds images/ and masks/. LABELS is what label_objects.py wrote
+for REAL/train; the starter's last two runs need it.
 """
 
 import argparse
 import shutil
 import sys
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from pathlib import Path
 
+import cv2
 import numpy as np
 from PIL import Image
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
+from lib.datasets.collage.photos import load_cutouts
 from lib.datasets.registry import open_test_dataset
 from lib.datasets.synthetic.photos import find_photos
+from tools.starter_objects import group_look_alikes, poses_of_track, save_poses
 
 # The first two stages train on TUNING_TRAIN and validate on TUNING_VAL. The third trains on both.
 TUNING_TRAIN = {
@@ -53,28 +59,54 @@ def save_frames(frames: list[np.ndarray], count: int, pattern: Path) -> None:
         Image.fromarray(frames[number]).save(pattern.with_name(pattern.name.replace("#", str(number))), quality=92)
 
 
-def lay_out(real: Path, stills: Path, out: Path) -> None:
+def lay_out_photo(photo: Path, out: Path) -> None:
+    """Link a photograph, and write each of its objects as a cut-out and as a sequence of one frame."""
+    link(out / "photos" / "images" / photo.name, photo)
+    for number, cutout in enumerate(load_cutouts(photo, photo.parents[1] / "masks" / f"{photo.stem}.png")):
+        name = f"{photo.stem}_{number}"
+        save_poses([cutout.rgba], out / "objects" / name)
+        link(out / "stills" / name / f"1{photo.suffix}", photo)
+        box = *cutout.corner, *cutout.rgba.shape[1::-1]
+        np.savetxt(out / "stills" / name / "groundtruth.txt", [box], "%d", ",")
+
+
+def lay_out_clip(clip: Path, labels: Path | None, out: Path) -> None:
+    """Link a clip and its model-labelled tracks into their datasets, and save frames and cut-outs from it."""
+    for folder in datasets_of(clip.name):
+        link(out / folder / clip.name, clip)
+    frames = list(open_test_dataset(clip)[0].frames)
+    save_frames(frames, BACKGROUND_FRAMES, out / "photos" / "images" / f"{clip.name}_#.jpg")
+    if clip.name in TUNING_TRAIN:
+        for folder, count in TEXTURE_FRAMES.items():
+            save_frames(frames, count, out / folder / f"{clip.name}_#.png")
+    for track in labels.glob(f"{clip.name}/*") if labels else ():
+        name = f"{clip.name}_{track.name}"
+        link(out / "model_labelled" / name / "video.mp4", clip / "video.mp4")
+        link(out / "model_labelled" / name / "groundtruth.txt", track / "groundtruth.txt")
+        if poses := poses_of_track(frames, track):
+            save_poses(poses, out / "objects" / name)
+
+
+def lay_out(real: Path, stills: Path, labels: Path | None, out: Path) -> None:
+    link(out / "train", real / "train")
     link(out / "val", real / "val")
     link(out / "photos" / "masks", stills / "masks")
-    for photo in (stills / "images").iterdir():
-        link(out / "photos" / "images" / photo.name, photo)
+    (out / "photos" / "images").mkdir()
     for folder in TEXTURE_FRAMES:
         (out / folder).mkdir()
         for photo in find_photos(None):
             shutil.copy(photo, out / folder)
-    for sequence in open_test_dataset(real / "train"):
-        for folder in datasets_of(sequence.name):
-            link(out / folder / sequence.name, real / "train" / sequence.name)
-        frames = list(sequence.frames)
-        save_frames(frames, BACKGROUND_FRAMES, out / "photos" / "images" / f"{sequence.name}_#.jpg")
-        if sequence.name in TUNING_TRAIN:
-            for folder, count in TEXTURE_FRAMES.items():
-                save_frames(frames, count, out / folder / f"{sequence.name}_#.png")
+    clips = [real / "train" / name for name in open_test_dataset(real / "train").names]
+    with ProcessPoolExecutor(initializer=cv2.setNumThreads, initargs=(0,)) as pool:
+        done = pool.map(partial(lay_out_clip, labels=labels, out=out), clips)
+        list(pool.map(partial(lay_out_photo, out=out), (stills / "images").iterdir(), chunksize=16))
+        list(done)
+    group_look_alikes(out / "objects")
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    for name in ("real", "stills", "out"):
+    for name in ("real", "stills", "out", "--labels"):
         parser.add_argument(name, type=Path)
     args = parser.parse_args()
-    lay_out(args.real.resolve(), args.stills.resolve(), args.out)
+    lay_out(args.real.resolve(), args.stills.resolve(), args.labels and args.labels.resolve(), args.out)

@@ -154,7 +154,7 @@ def test_crops_that_are_all_padding_are_drawn_again(tmp_path, tiny_config, capsy
 
 
 def test_the_small_configs_filter_no_samples():
-    for name in ("quickstart", "starter", "study", "study_start", "finetune"):
+    for name in ("quickstart", "starter", "study", "finetune"):
         data = load_config("patt", name).DATA
         assert (data.MIN_FRAMES, data.SKIP_BLANK_CROPS) == (1, False)
 
