@@ -36,6 +36,7 @@ TUNING_VAL = {
     *("tlp_Drone1", "uav_group1_1", "uav_person12_1", "vot_agility", "vot_bicycle", "vot_car1"),
 }
 LOOSE_PREFIXES = ("sky_", "ucf_")  # these clips' boxes fit their targets loosely, so they are drawn less often
+NO_MODEL_LABELS = "sky_"  # from these clips' loose boxes, SAM 2 segments the sky around the target
 TEXTURE_FRAMES = {"textures": 2, "more_textures": 6}  # of each clip in TUNING_TRAIN
 BACKGROUND_FRAMES = 4  # of every training clip
 
@@ -79,7 +80,7 @@ def lay_out_clip(clip: Path, labels: Path | None, out: Path) -> None:
     if clip.name in TUNING_TRAIN:
         for folder, count in TEXTURE_FRAMES.items():
             save_frames(frames, count, out / folder / f"{clip.name}_#.png")
-    for track in labels.glob(f"{clip.name}/*") if labels else ():
+    for track in labels.glob(f"{clip.name}/*") if labels and not clip.name.startswith(NO_MODEL_LABELS) else ():
         name = f"{clip.name}_{track.name}"
         link(out / "model_labelled" / name / "video.mp4", clip / "video.mp4")
         link(out / "model_labelled" / name / "groundtruth.txt", track / "groundtruth.txt")
