@@ -5,11 +5,12 @@ from numpy.typing import NDArray
 
 from ....config.schema import Config
 from ....datasets.sequence import Sequence
-from ....utils.crop import window_around
+from ....utils.crop import Image, window_around
 from . import SampleFrames, later_frames, paper
 
 THUMBNAIL = 16  # pixels a side
 OVERSAMPLING = 4  # crops are sampled bilinearly, so a direct thumbnail would alias
+CROP_SIZE = THUMBNAIL * OVERSAMPLING
 
 
 def choose_frames(sequence: Sequence, cfg: Config, rng: np.random.Generator) -> SampleFrames:
@@ -30,8 +31,11 @@ def choose_frames(sequence: Sequence, cfg: Config, rng: np.random.Generator) -> 
 
 
 def _appearance(sequence: Sequence, frame: int) -> NDArray[np.floating]:
-    """Return a colour thumbnail of the target, flattened, with zero mean and unit length."""
-    (image,) = sequence.frames.crops(frame, [(window_around(sequence.boxes[frame], 1), THUMBNAIL * OVERSAMPLING)])
+    return thumbnail(*sequence.frames.crops(frame, [(window_around(sequence.boxes[frame], 1), CROP_SIZE)]))
+
+
+def thumbnail(image: Image) -> NDArray[np.floating]:
+    """Return a colour thumbnail of a crop of CROP_SIZE, flattened, with zero mean and unit length."""
     pixels = image.reshape(THUMBNAIL, OVERSAMPLING, THUMBNAIL, OVERSAMPLING, 3).mean(axis=(1, 3)).ravel()
     pixels -= pixels.mean()
     return pixels / max(float(np.linalg.norm(pixels)), 1e-6)
