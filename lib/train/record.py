@@ -43,6 +43,8 @@ FREE_ON_RESUME = (
 )
 # A checkpoint that does not store these sample filters resumes with any value of them.
 FREE_IF_NOT_STORED = {"DATA.MIN_FRAMES", "DATA.SKIP_BLANK_CROPS"}
+# Without a teacher these have no effect, so the baseline's runs stay valid while they are tuned.
+FREE_WITHOUT_TEACHER = ("PATT.EMA_DECAY", "PATT.LAMBDA", "PATT.LEVELS", "PATT.PREDICTOR.", "PATT.WARMUP_EPOCHS")
 
 
 def check_same_run(cfg: Config, init_sha256: str | None, state: dict[str, Any], path: Path) -> None:
@@ -50,6 +52,8 @@ def check_same_run(cfg: Config, init_sha256: str | None, state: dict[str, Any], 
     before = flatten(parse_config(state["config"], path, cfg.script).model_dump(mode="json"))
     now = flatten(cfg.model_dump(mode="json"))
     free = (*FREE_ON_RESUME, *(FREE_IF_NOT_STORED - flatten(state["config"]).keys()))
+    if cfg.script == "patt" and cfg.PATT and not cfg.PATT.ENABLED:
+        free += FREE_WITHOUT_TEACHER
     changes = [
         f"{key} ({before.get(key)} before, {now.get(key)} now)"
         for key in sorted(before | now)
