@@ -56,10 +56,11 @@ def test_testing_it_on_a_benchmark_that_it_has_seen_is_called_out(tmp_path, caps
     assert "was trained on some sequences of otb" in capsys.readouterr().err
 
 
-def test_profiling_it_times_one_pass_a_frame(monkeypatch):
+def test_profiling_it_times_one_pass_a_frame(monkeypatch, capsys):
     passes, locate = [], OnnxBackend.locate
     monkeypatch.setattr(OnnxBackend, "locate", lambda *inputs: passes.append(1) or locate(*inputs))
     steps, step = [], Engine.step
     monkeypatch.setattr(Engine, "step", lambda *inputs: steps.append(1) or step(*inputs))
     assert main(["profile", "--script", "patt", "--config", "starter", "--frames", "3"]) == 0
     assert len(passes) == len(steps) >= 3
+    assert "one target, int8, cpu" in capsys.readouterr().out

@@ -75,16 +75,15 @@ def _profile_network(args: argparse.Namespace) -> dict[str, Any]:
         weights = Path(folder, "model.safetensors")
         save_weights(weights, net.state_dict(), cfg, args.script)
         del net
-        fps = _frames_per_second(
-            find_tracker(args.script, None, weights, recover=False).build(str(device)), args.frames
-        )
+        tracker = find_tracker(args.script, None, weights, recover=False).build(str(device))
+        fps = _frames_per_second(tracker, args.frames)
     return {
         "parameters": parameters,
         "predictor_parameters": predictor,
         "gmacs": operations.total,
         "gmacs_per_frame": operations.per_frame,
         "fps": fps,
-        "precision": cfg.TEST.PRECISION,
+        "precision": getattr(tracker, "cfg", cfg).TEST.PRECISION,  # the engine has resolved "auto"
         "device": torch.cuda.get_device_name(device) if device.type == "cuda" else str(device),
     }
 

@@ -3,6 +3,7 @@ import shutil
 
 import pytest
 
+from benchmarks import stale_templates
 from lib.cli import main
 from lib.config.paths import checkpoint_dir, results_dir, save_dir
 from lib.study import report, running
@@ -83,6 +84,25 @@ def test_a_study_with_several_starts(study, clips, no_plots, capsys):
     assert [row["starts"] for row in rows()] == [2, 2]
     assert len(list(results_dir().glob("patt/*_starts2/long/starts/a/3.txt"))) == 2
     assert "\nlong,full,1," in (save_dir() / "study/tiny/over_time.csv").read_text()
+
+
+def test_the_baseline_is_kept_when_only_the_teachers_keys_change(study, no_plots, monkeypatch, capsys):
+    assert study("--oracle", "none") == 0
+    forbid_training(monkeypatch)
+    assert study("--oracle", "none", "--variants", "student_only", "--set", "PATT.LAMBDA=7") == 0
+    assert study("--oracle", "none", "--set", "PATT.LAMBDA=7") != 0
+    assert "tiny-full-seed1 belongs to a run with other settings: PATT.LAMBDA" in capsys.readouterr().err
+
+
+def test_the_gain_is_split_by_how_stale_the_first_template_is(study, clips, no_plots, monkeypatch, capsys):
+    assert study("--oracle", "none", "--seeds", 1, 2) == 0
+    monkeypatch.setattr(stale_templates, "MIN_FRAMES", 1)
+    monkeypatch.setattr(stale_templates, "BANDS", {"all": (-2, 2), "none": (2, 3)})
+    capsys.readouterr()
+    stale_templates.main([str(clips), "--config", "tiny", "--seeds", "1", "2", "--starts", "1"])
+    every, none = capsys.readouterr().out.splitlines()
+    assert every.startswith("all: 2 sequences, IoU ") and "(SE " in every
+    assert none == "none: fewer than two sequences"
 
 
 def test_a_stopped_study_resumes_to_the_same_rows(study, no_plots, monkeypatch, tmp_path):
