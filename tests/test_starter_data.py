@@ -61,9 +61,11 @@ def test_a_model_labelled_track_ends_where_it_is_in_doubt(label_objects, boxes, 
 def test_the_layout_gives_datasets_and_objects_to_train_on(tmp_path, label_objects):
     for split in ("train", "val"):
         make_folder(tmp_path / "real" / split, video=True)
-    for folder, picture in (("images", box_mask(BOX) * 200), ("masks", box_mask(BOX))):
+    large = box_mask(np.multiply(BOX, 10), (960, 1280))  # it is shrunk for the cut-out
+    for folder, picture in (("images", large * 200), ("masks", large)):
         (tmp_path / "stills" / folder).mkdir(parents=True)
         Image.fromarray(picture.astype(np.uint8)).save(tmp_path / "stills" / folder / "photo.png")
+    Image.new("RGB", (64, 48)).save(tmp_path / "stills" / "images" / "background.png")
     (tmp_path / "labels" / "first").mkdir(parents=True)
     track = dict.fromkeys((1, 3, 5, 7), label_objects.Label(BOX, box_mask(BOX)))
     label_objects.save_track(track, 8, tmp_path / "labels" / "first" / "00")
@@ -71,7 +73,7 @@ def test_the_layout_gives_datasets_and_objects_to_train_on(tmp_path, label_objec
     make_starter_data.lay_out(*(tmp_path / name for name in ("real", "stills", "labels")), out := tmp_path / "out")
     (labelled,), (still,) = open_train_datasets([out / "model_labelled", out / "stills"])
     assert np.flatnonzero(labelled.visible).tolist() == [1, 3, 5, 7] and len(labelled.frames) == 8
-    assert labelled.boxes[3].tolist() == still.boxes[0].tolist() == list(BOX)
+    assert labelled.boxes[3].tolist() == (still.boxes[0] / 10).tolist() == list(BOX)
     objects = CollageDataset(CollageConfig(PHOTO_DIR=str(out / "photos"), OBJECT_DIR=str(out / "objects"))).objects
     (group,) = objects.groups.values()
     assert {name: len(poses) for name, poses in group.items()} == {"first_00": 4, "photo_0": 1}

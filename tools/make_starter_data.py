@@ -2,7 +2,8 @@
 
 python tools/make_starter_data.py REAL STILLS data/starter [--labels LABELS]
 
-REAL holds the folder datasets train/ and val/. STILLS holds images/ and masks/. LABELS is what label_objects.py wrote
+REAL holds the folder datasets train/ and val/, with a video.mp4 for each clip.
+STILLS holds images/ and masks/. LABELS is what label_objects.py wrote
 for REAL/train; the starter's last two runs need it.
 """
 
@@ -22,6 +23,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 from lib.datasets.collage.photos import load_cutouts
 from lib.datasets.registry import open_test_dataset
 from lib.datasets.synthetic.photos import find_photos
+from lib.io.images import SUFFIXES, read_image
 from tools.starter_objects import group_look_alikes, poses_of_track, save_poses
 
 # The first two stages train on TUNING_TRAIN and validate on TUNING_VAL. The third trains on both.
@@ -63,12 +65,14 @@ def save_frames(frames: list[np.ndarray], count: int, pattern: Path) -> None:
 def lay_out_photo(photo: Path, out: Path) -> None:
     """Link a photograph, and write each of its objects as a cut-out and as a sequence of one frame."""
     link(out / "photos" / "images" / photo.name, photo)
-    for number, cutout in enumerate(load_cutouts(photo, photo.parents[1] / "masks" / f"{photo.stem}.png")):
+    mask = photo.parents[1] / "masks" / f"{photo.stem}.png"
+    for number, cutout in enumerate(load_cutouts(photo, mask) if mask.exists() else []):
         name = f"{photo.stem}_{number}"
         save_poses([cutout.rgba], out / "objects" / name)
         link(out / "stills" / name / f"1{photo.suffix}", photo)
-        box = *cutout.corner, *cutout.rgba.shape[1::-1]
-        np.savetxt(out / "stills" / name / "groundtruth.txt", [box], "%d", ",")
+        scale = read_image(photo).shape[1] / cutout.photo.shape[1]  # a large photograph was shrunk for the cut-out
+        box = scale * np.array([*cutout.corner, *cutout.rgba.shape[1::-1]])
+        np.savetxt(out / "stills" / name / "groundtruth.txt", [box], "%.6g", ",")
 
 
 def lay_out_clip(clip: Path, labels: Path | None, out: Path) -> None:
@@ -98,9 +102,10 @@ def lay_out(real: Path, stills: Path, labels: Path | None, out: Path) -> None:
         for photo in find_photos(None):
             shutil.copy(photo, out / folder)
     clips = [real / "train" / name for name in open_test_dataset(real / "train").names]
+    photos = [path for path in stills.glob("images/[!.]*") if path.suffix.lower() in SUFFIXES]
     with ProcessPoolExecutor(initializer=cv2.setNumThreads, initargs=(0,)) as pool:
         done = pool.map(partial(lay_out_clip, labels=labels, out=out), clips)
-        list(pool.map(partial(lay_out_photo, out=out), (stills / "images").iterdir(), chunksize=16))
+        list(pool.map(partial(lay_out_photo, out=out), photos, chunksize=16))
         list(done)
     group_look_alikes(out / "objects")
 

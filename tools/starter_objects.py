@@ -7,12 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from lib.datasets.collage.photos import largest_part
+from lib.datasets.collage.objects import MAX_POSE_SIDE
+from lib.datasets.collage.photos import largest_part, shrunk
 
 Picture = NDArray[np.uint8]  # RGBA
 POSES, MIN_POSES = 8, 4  # of one track
 MIN_AREA = 350  # px of a pose's mask
-MAX_SIDE = 200  # px; a collage seldom draws an object larger
 MIN_CONNECTED = 0.9  # of a mask, in its largest part; with less, something probably covers the object
 THUMBNAIL = 6  # px
 GROUP_SIZE = 12  # on average
@@ -21,9 +21,7 @@ GROUP_SIZE = 12  # on average
 def save_poses(pictures: list[Picture], folder: Path) -> None:
     folder.mkdir(parents=True)
     for number, picture in enumerate(pictures):
-        shrink = min(MAX_SIDE / max(picture.shape[:2]), 1)
-        shrunk = cv2.resize(picture, None, fx=shrink, fy=shrink, interpolation=cv2.INTER_AREA)
-        Image.fromarray(shrunk).save(folder / f"{number}.png", compress_level=0)
+        Image.fromarray(shrunk(picture, MAX_POSE_SIDE)).save(folder / f"{number}.png", compress_level=0)
 
 
 def poses_of_track(frames: list[Picture], track: Path) -> list[Picture]:

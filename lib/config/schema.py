@@ -204,15 +204,13 @@ class PattConfig(Section):
     TAU: PositiveFloat = 0.1
     GAMMA: NonNegativeFloat = 0.5
     EMA_DECAY: Annotated[float, Field(ge=0, lt=1)] = 0.99925  # rho
-    WARMUP_EPOCHS: NonNegativeInt = 0  # in these first epochs the transfer loss trains only the predictor
+    WARMUP_EPOCHS: NonNegativeInt = 0  # in these first epochs the transfer loss does not reach the student
     PREDICTOR: PredictorConfig = PredictorConfig()
 
     @model_validator(mode="after")
     def _refuse_unused_keys(self) -> Self:
         if self.WEIGHT != "uniform":
             _only_defaults(self, "PATT", ("UNIFORM_WEIGHT",), f"PATT.WEIGHT is {self.WEIGHT}")
-        if self.TRANSFER != "predictor":
-            _only_defaults(self, "PATT", ("WARMUP_EPOCHS",), f"PATT.TRANSFER is {self.TRANSFER}")
         for key, unused_by in (("FUTURE_GAP", "least_similar"), ("FUTURE_CANDIDATES", "ahead")):
             if self.FRAMES in ("paper", unused_by):  # a plug-in may read either key
                 _only_defaults(self, "PATT", (key,), f"PATT.FRAMES is {self.FRAMES}")

@@ -7,11 +7,12 @@ from PIL import Image
 from lib.config.loader import load_config
 from lib.config.schema import CollageConfig
 from lib.datasets.collage import CollageDataset
+from lib.datasets.collage.objects import ObjectLibrary
 from lib.datasets.registry import open_train_datasets
 from lib.train.data.frames import past_frames
 from lib.train.data.sampler import Sampler
 from lib.utils.crop import window_around
-from lib.utils.errors import InputError
+from lib.utils.errors import FrameError, InputError
 
 
 @pytest.fixture
@@ -111,6 +112,18 @@ def test_a_listed_object_changes_its_pose_among_look_alikes_and_keeps_its_box(ph
             x, y, w, h = np.array(window.to_crop(clip.boxes[frame])) * 160
             drawn = columns.min(), rows.min(), columns.max() + 1, rows.max() + 1
             assert drawn == pytest.approx((x, y, x + w, y + h), abs=4)
+
+
+def test_a_large_pose_is_shrunk_and_a_speck_is_named(photos, tmp_path):
+    for name, side in (("large", 1000), ("speck", 1)):
+        (folder := tmp_path / name / "group" / "object").mkdir(parents=True)
+        picture = Image.new("RGBA", (1200, 1200))
+        picture.paste("red", (50, 50, 50 + side, 50 + side))
+        picture.save(folder / "0.png")
+    rng = np.random.default_rng(0)
+    assert ObjectLibrary(tmp_path / "large").draw(rng)[0].cutouts[0].rgba.shape == (200, 200, 4)
+    with pytest.raises(FrameError, match=r"0\.png: has no opaque object"):
+        ObjectLibrary(tmp_path / "speck").draw(rng)
 
 
 def test_an_object_folder_in_another_layout_is_refused(photos, objects):

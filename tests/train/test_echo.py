@@ -65,6 +65,7 @@ def test_a_box_moves_with_its_crop_unless_it_would_near_the_edge(shift, moved):
     x, y = 18 + moved[0], 10 + moved[1]
     assert (new_boxes[0] * SIDE).tolist() == [[x, y, 6, 10], [0, 0, 0, 0]]
     assert new_images[0, 0, y : y + 10, x : x + 6].all() and new_images[0, 0].count_nonzero() == 180
+    assert torch.equal(new_images[0, 1], images[0, 1].roll(shift[::-1], (0, 1)))  # without a box, it always moves
 
 
 def test_an_echoed_run_resumes_exactly(tmp_path):

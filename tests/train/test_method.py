@@ -173,6 +173,12 @@ def test_during_the_warm_up_the_transfer_trains_only_the_predictor(make_actor, b
     assert not torch.allclose(later["backbone.search_positions"], alone["backbone.search_positions"])
 
 
+@pytest.mark.parametrize("overlay", ["+direct_matching", "+output_imitation"])
+def test_the_warm_up_delays_a_transfer_that_has_no_predictor(make_actor, batch, overlay):
+    warming = make_actor("PATT.WEIGHT=uniform", "PATT.WARMUP_EPOCHS=1", overlay=overlay)
+    torch.testing.assert_close(gradients(warming, batch), gradients(make_actor(overlay="+student_only"), batch))
+
+
 def test_lambda_0_gives_the_student_only_gradients(make_actor, batch):
     alone = gradients(make_actor(overlay="+student_only"), batch)
     torch.testing.assert_close(gradients(make_actor("PATT.LAMBDA=0", "PATT.WEIGHT=uniform"), batch), alone)

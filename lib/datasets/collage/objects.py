@@ -4,16 +4,19 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 import PIL.Image
 from numpy.typing import NDArray
 
 from ...utils.errors import FrameError, InputError
 from ..frame_files import natural_order
-from .photos import Cutout, cut_out, largest_part
+from .photos import Cutout, cut_out, largest_part, shrunk
 
 CACHED_OBJECTS = 4000  # per loader worker
 MAX_LOOK_ALIKES = 3
+MAX_POSE_SIDE = 200  # px; larger pictures are shrunk, since a collage seldom draws an object larger
+MIN_POSE_AREA = 64  # px
 
 
 class Poses(NamedTuple):
@@ -57,9 +60,12 @@ def _load_poses(*files: str) -> Poses:
 def _load_pose(file: str) -> Cutout:
     try:
         with PIL.Image.open(file) as opened:
-            rgba = np.pad(np.asarray(opened.convert("RGBA")), ((1, 1), (1, 1), (0, 0)))
+            rgba = np.asarray(opened.convert("RGBA"))
     except (OSError, ValueError) as error:
         raise FrameError(f"{file}: is not a readable picture: {error}") from error
-    if not (mask := rgba[..., 3] > 127).any():
-        raise FrameError(f"{file}: is wholly transparent.")
-    return cut_out(rgba[..., :3], largest_part(mask))
+    x, y, w, h = cv2.boundingRect((rgba[..., 3] > 0).astype(np.uint8))  # without its transparent margins
+    if w * h >= MIN_POSE_AREA:
+        rgba = np.pad(shrunk(rgba[y : y + h, x : x + w], MAX_POSE_SIDE), ((1, 1), (1, 1), (0, 0)))
+        if (mask := rgba[..., 3] > 127).any() and (part := largest_part(mask)).sum() >= MIN_POSE_AREA:
+            return cut_out(rgba[..., :3], part)
+    raise FrameError(f"{file}: has no opaque object of {MIN_POSE_AREA} pixels or more.")

@@ -61,11 +61,15 @@ class PhotoLibrary:
 
 @lru_cache(CACHED_PHOTOS)
 def _load_photo(path: Path) -> Image:
-    photo = read_image(path)
-    shrink = MAX_SIDE / max(photo.shape[:2])
-    return (
-        np.asarray(cv2.resize(photo, None, fx=shrink, fy=shrink, interpolation=cv2.INTER_AREA)) if shrink < 1 else photo
-    )
+    return shrunk(read_image(path), MAX_SIDE)
+
+
+def shrunk(picture: NDArray[np.uint8], max_side: int) -> NDArray[np.uint8]:
+    """Return the picture, scaled down if its longer side exceeds `max_side`."""
+    scale = max_side / max(picture.shape[:2])
+    if scale >= 1:
+        return picture
+    return np.asarray(cv2.resize(picture, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA))
 
 
 @lru_cache(CACHED_PHOTOS)

@@ -71,6 +71,8 @@ class PattActor(Actor):
         weight = reliability_weight(head.iou(student, gt_xywh), teacher_iou, self.settings)
         if self.settings.WARMUP_EPOCHS and data["epoch"] <= self.settings.WARMUP_EPOCHS:
             student.levels = [level.detach() for level in student.levels]
+            if self.settings.TRANSFER == "output":
+                weight = torch.zeros_like(weight)
         transfer = self.weighted_transfer(student, teacher, weight).sum() / len(weight)
         return tracking + self.settings.LAMBDA * transfer, {  # Eq. 11, averaged over the whole batch
             **stats,

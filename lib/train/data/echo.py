@@ -60,14 +60,17 @@ class SampleBuffer:
 def shifted(images: Tensor, boxes_xywh: Tensor, shifts: Tensor, max_offset: float) -> tuple[Tensor, Tensor]:
     """Move crops (frames, B, S, S, 3) and their normalised boxes by `shifts` (frames, B, 2) pixels, repeating edges.
 
-    A crop stays if its box's centre would end more than `max_offset` from the middle, and so does one without a box.
+    A crop stays if its box's centre would end more than `max_offset` from the middle. One without a box always
+    moves, or the repeated edge would tell the network that the target is there.
     """
     side, (corners, sizes) = images.shape[2], boxes_xywh.chunk(2, dim=2)
-    shifts = shifts * ((corners + sizes / 2 + shifts / side - 0.5).abs() <= max_offset).all(dim=2, keepdim=True)
+    present = (sizes > 0).all(dim=2, keepdim=True)
+    fits = ((corners + sizes / 2 + shifts / side - 0.5).abs() <= max_offset).all(dim=2, keepdim=True)
+    shifts = shifts * (fits | ~present)
     columns, rows = (torch.arange(side, device=images.device) - shifts[..., None]).clamp(0, side - 1).unbind(2)
     images = images.gather(2, rows[:, :, :, None, None].expand_as(images))
     images = images.gather(3, columns[:, :, None, :, None].expand_as(images))
-    return images, torch.cat([corners + shifts / side, sizes], dim=2)
+    return images, torch.cat([corners + present * shifts / side, sizes], dim=2)
 
 
 def echoed_steps(
