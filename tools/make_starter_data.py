@@ -2,9 +2,8 @@
 
 python tools/make_starter_data.py REAL STILLS data/starter [--labels LABELS]
 
-REAL holds the folder datasets train/ and val/, with a video.mp4 for each clip.
-STILLS holds images/ and masks/. LABELS is what label_objects.py wrote
-for REAL/train; the starter's last two runs need it.
+REAL holds the folder datasets train/ and val/, with a video.mp4 for each clip. STILLS holds images/ and masks/.
+LABELS is what label_objects.py wrote for REAL/train. Only the config starter_longer needs it.
 """
 
 import argparse
