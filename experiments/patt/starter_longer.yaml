@@ -1,5 +1,5 @@
-# Trains the starter further on one GPU, with --init starter, and adds the model-labelled tracks. It has not been run
-# to its end, and is no part of the shipped weights.
+# Trains the starter further on one GPU, with --init starter, and adds the model-labelled tracks. It has not been run,
+# and is no part of the shipped weights.
 _BASE_: starter
 DATA:
   TRAIN:
