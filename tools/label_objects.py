@@ -74,7 +74,9 @@ def follow(tracker: Any, frames: list[Image], start: int, box: Box) -> Track:
         pixels = int(result.mask.sum())
         if result.lost or not pixels:
             break
-        if max(pixels / area, area / pixels) > MAX_AREA_CHANGE if area else iou(box, result.box) < MIN_FIRST_IOU:
+        if area is None and iou(box, result.box) < MIN_FIRST_IOU:
+            break
+        if area is not None and max(pixels / area, area / pixels) > MAX_AREA_CHANGE:
             break
         track[frame], area = Label(result.box, result.mask), pixels
     return track if len(track) >= MIN_STEPS else {}

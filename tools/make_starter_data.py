@@ -65,11 +65,14 @@ def lay_out_photo(photo: Path, out: Path) -> None:
     """Link a photograph, and write each of its objects as a cut-out and as a sequence of one frame."""
     link(out / "photos" / "images" / photo.name, photo)
     mask = photo.parents[1] / "masks" / f"{photo.stem}.png"
-    for number, cutout in enumerate(load_cutouts(photo, mask) if mask.exists() else []):
+    if not mask.exists():
+        return
+    width = read_image(photo).shape[1]
+    for number, cutout in enumerate(load_cutouts(photo, mask)):
         name = f"{photo.stem}_{number}"
         save_poses([cutout.rgba], out / "objects" / name)
         link(out / "stills" / name / f"1{photo.suffix}", photo)
-        scale = read_image(photo).shape[1] / cutout.photo.shape[1]  # a large photograph was shrunk for the cut-out
+        scale = width / cutout.photo.shape[1]  # a large photograph was shrunk for the cut-out
         box = scale * np.array([*cutout.corner, *cutout.rgba.shape[1::-1]])
         np.savetxt(out / "stills" / name / "groundtruth.txt", [box], "%.6g", ",")
 

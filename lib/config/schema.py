@@ -310,6 +310,11 @@ class Config(BaseConfig):
         """The template factor at test time."""
         return self.TEST.TEMPLATE_FACTOR or self.DATA.TEMPLATE.FACTOR
 
+    @property
+    def is_student_only(self) -> bool:
+        """Whether this is PATT with its teacher switched off. Another tracker's actor may still use the PATT keys."""
+        return self.script == "patt" and self.PATT is not None and not self.PATT.ENABLED
+
     @model_validator(mode="after")
     def _sections_agree(self) -> Self:
         stride = self.MODEL.BACKBONE.STRIDE

@@ -52,7 +52,7 @@ def check_same_run(cfg: Config, init_sha256: str | None, state: dict[str, Any], 
     before = flatten(parse_config(state["config"], path, cfg.script).model_dump(mode="json"))
     now = flatten(cfg.model_dump(mode="json"))
     free = (*FREE_ON_RESUME, *(FREE_IF_NOT_STORED - flatten(state["config"]).keys()))
-    if cfg.script == "patt" and cfg.PATT and not cfg.PATT.ENABLED:
+    if cfg.is_student_only:
         free += FREE_WITHOUT_TEACHER
     changes = [
         f"{key} ({before.get(key)} before, {now.get(key)} now)"

@@ -2,6 +2,7 @@
 
 import os
 
+import numpy as np
 import torch
 
 from .errors import InputError
@@ -55,3 +56,11 @@ def why_no_gpu() -> str:
         cause = str(error).strip().partition(". ")[0].rstrip(".")
         return f"torch {torch.__version__} needs a driver for CUDA {torch.version.cuda}, and reports: {cause}."
     return "CUDA starts, but lists no device."
+
+
+def on_device(array: np.ndarray, device: torch.device) -> torch.Tensor:
+    """Return the array as a tensor on `device`, without making the host wait for a GPU."""
+    tensor = torch.from_numpy(array)
+    if device.type == "cuda":  # a copy from ordinary memory would make the host wait
+        return tensor.pin_memory().to(device, non_blocking=True)
+    return tensor.to(device)

@@ -8,6 +8,7 @@ import torch
 
 import lib
 from lib.test.tracker.core.fixed_batches import WARM_UP_CALLS, CudaGraphs, FixedBatches
+from lib.utils.devices import on_device
 from tests.tracking.helpers import BOX, clip
 
 FRAMES, _ = clip(2)
@@ -37,12 +38,11 @@ def test_a_step_waits_for_the_device_once(weights):
     assert result.score_map.shape == (4, 4) and result.score in result.score_map
 
 
-def test_uploads_to_cuda_are_pinned_and_do_not_wait(weights):
-    backend = lib.load(weights, "cpu").engine.backend
-    backend.device = torch.device("cuda:1")
+def test_uploads_to_cuda_are_pinned_and_do_not_wait():
+    device = torch.device("cuda:1")
     with mock.patch.object(torch.Tensor, "pin_memory") as pinned:
-        backend._on_device(np.zeros(3))
-    pinned.return_value.to.assert_called_once_with(backend.device, non_blocking=True)
+        on_device(np.zeros(3), device)
+    pinned.return_value.to.assert_called_once_with(device, non_blocking=True)
 
 
 def test_each_size_is_recorded_once_into_one_pool():

@@ -99,7 +99,8 @@ class Scene:
         listed = objects is not None and rng.random() < LISTED_OBJECT
         poses, look_alikes = objects.draw(rng) if objects and listed else (Poses.of([library.cutout(rng)]), [])
         self.target = _moving_layer(poses, centres, size, np.eye(3), rng)
-        self.target.in_own_photo = not listed and rng.random() < IN_OWN_PHOTO / (1 - LISTED_OBJECT * bool(objects))
+        from_photos = 1 - LISTED_OBJECT if objects else 1  # the share of targets that have a photograph to stay in
+        self.target.in_own_photo = not listed and rng.random() < IN_OWN_PHOTO / from_photos
         outlines = self.target.outlines
         if rng.random() < PART_ONLY and len(outlines) == 1:
             heights = outlines[0, :, 1]

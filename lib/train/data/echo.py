@@ -9,10 +9,10 @@ from dataclasses import replace
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor
 
 from ...config.schema import Config
+from ...utils.devices import on_device
 from .augment import Augmentation
 from .loader import RawBatch
 from .plan import BatchPlan
@@ -41,20 +41,16 @@ class SampleBuffer:
 
     def draw(self, loaded: int, size: int, rng: np.random.Generator) -> dict[str, Tensor]:
         """Draw `size` samples. Each gets the augmentation of another, and its search crop is shifted a little."""
-        rows, others = self._on_device(rng.integers(min(loaded, self.slots) * self.per_slot, size=(2, size)))
+        rows, others = on_device(rng.integers(min(loaded, self.slots) * self.per_slot, size=(2, size)), self.device)
         drawn = {
             name: value[:, others if name in Augmentation._fields else rows] for name, value in self.tensors.items()
         }
         reach = self.cfg.MODEL.BACKBONE.STRIDE // 2
-        shifts = self._on_device(rng.integers(-reach, reach + 1, (*drawn["search_anno"].shape[:2], 2)))
+        shifts = on_device(rng.integers(-reach, reach + 1, (*drawn["search_anno"].shape[:2], 2)), self.device)
         drawn["search_images"], drawn["search_anno"] = shifted(
             drawn["search_images"], drawn["search_anno"], shifts, max_centre_offset(self.cfg)
         )
         return drawn
-
-    def _on_device(self, values: NDArray[np.integer]) -> Tensor:
-        tensor = torch.from_numpy(values)
-        return (tensor.pin_memory() if self.device.type == "cuda" else tensor).to(self.device, non_blocking=True)
 
 
 def shifted(images: Tensor, boxes_xywh: Tensor, shifts: Tensor, max_offset: float) -> tuple[Tensor, Tensor]:

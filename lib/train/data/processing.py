@@ -105,7 +105,7 @@ def cut_crops(
     changed pixels.
     """
     template, search = cfg.DATA.TEMPLATE, frames.search
-    if cfg.script == "patt" and cfg.PATT and not cfg.PATT.ENABLED:
+    if cfg.is_student_only:
         # No teacher reads the privileged slots, so they repeat r_1 rather than cost a decoding and two crops.
         unread = len(frames.templates) - template.NUMBER
         frames = frames._replace(templates=frames.templates[: template.NUMBER] + frames.templates[:1] * unread)

@@ -8,10 +8,11 @@ from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import nn
 
 from ....config.schema import TrackingConfig
 from ....models.deployed import DeployedNetwork, fold_batch_norms
+from ....utils.devices import on_device
 from ..backend import SMALL_NETWORK_BYTES, Crops, Floats, Tokens
 from .fixed_batches import CudaGraphs, FixedBatches, Step
 from .onednn import use_onednn
@@ -43,7 +44,7 @@ class TorchBackend:
 
     def embed(self, templates: Crops, boxes_xywh: Floats) -> list[Tokens]:
         with self._running(len(templates)):
-            tokens = self.network.embed(self._on_device(templates), self._on_device(boxes_xywh))
+            tokens = self.network.embed(on_device(templates, self.device), on_device(boxes_xywh, self.device))
             return [row.clone() for row in tokens]  # a view would keep its whole batch alive
 
     def locate(
@@ -52,16 +53,10 @@ class TorchBackend:
         with self._running(len(search)):
             tokens = torch.cat([template for row in slots for template in row]).unflatten(0, (len(slots), -1))
             arrays: list[np.ndarray] = [search, window_influence, *state]
-            outputs = self._locate(tokens, *map(self._on_device, arrays))
+            outputs = self._locate(tokens, *(on_device(array, self.device) for array in arrays))
             joined = torch.cat([each.flatten(1) for each in outputs], dim=1).cpu().numpy()  # one wait for the device
         parts = np.split(joined, np.cumsum([each.shape[1:].numel() for each in outputs[:-1]]), axis=1)
         return [part.reshape(each.shape) for part, each in zip(parts, outputs, strict=True)]
-
-    def _on_device(self, array: np.ndarray) -> Tensor:
-        tensor = torch.from_numpy(array)
-        if self.device.type == "cuda":  # a copy from ordinary memory would make the host wait
-            return tensor.pin_memory().to(self.device, non_blocking=True)
-        return tensor.to(self.device)
 
     @contextmanager
     def _running(self, rows: int) -> Iterator[None]:
